@@ -1,4 +1,4 @@
-"""An encoder's vectors on disk. SQLite keeps it whole through a kill, or two runs at once."""
+"""Encoders' vectors on disk. SQLite keeps them whole through a kill, or two runs at once."""
 
 import hashlib
 import os
@@ -12,24 +12,52 @@ from platformdirs import user_cache_path
 
 from sasi.errors import SasiError
 
+_USUAL_MEGABYTES = 1000
+_KEYS_PER_QUERY = 500
+_SCHEMA = """
+PRAGMA page_size = 16384;  -- ten vectors a page; the usual size would waste a quarter
+PRAGMA auto_vacuum = FULL;
+CREATE TABLE IF NOT EXISTS vectors (age INTEGER PRIMARY KEY, key BLOB UNIQUE, vector BLOB);
+"""
 
-def _digest(text: str) -> bytes:
+
+def digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).digest()
 
 
+def cache_folder(name: str) -> Path:
+    folder = Path(os.environ.get("SASI_CACHE") or user_cache_path("sasi")) / name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SasiError(
+            f"cannot make the cache {folder}: {error.strerror}. Set SASI_CACHE to another folder"
+        ) from error
+    return folder
+
+
 class VectorCache:
-    """Half-precision vectors by a hash of their text; the texts themselves are not kept."""
+    """Half-precision vectors by a hash of encoder and text; the texts themselves are not kept.
+
+    All encoders share one file of at most SASI_CACHE_MB megabytes. The oldest vectors go first.
+    """
 
     def __init__(self, identity: str) -> None:
-        folder = Path(os.environ.get("SASI_CACHE") or user_cache_path("sasi")) / "vectors"
-        folder.mkdir(parents=True, exist_ok=True)
-        self.path = folder / f"{_digest(identity).hex()}.sqlite"
+        megabytes = os.environ.get("SASI_CACHE_MB") or str(_USUAL_MEGABYTES)
+        if not megabytes.isdecimal():
+            raise SasiError(f"SASI_CACHE_MB is {megabytes!r}; give a whole number of megabytes")
+        self._identity, self._most_bytes = identity, int(megabytes) * 10**6
+        self.path = cache_folder("vectors") / "vectors.sqlite"
+
+    def _key(self, text: str) -> bytes:
+        return digest(f"{self._identity}\n{text}")
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(self.path, timeout=120)) as database, database:
-                database.execute("CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector)")
+                if not database.execute("SELECT 1 FROM sqlite_master").fetchall():
+                    database.executescript(_SCHEMA)
                 yield database
         except sqlite3.Error as error:
             raise SasiError(
@@ -37,13 +65,27 @@ class VectorCache:
                 "Delete that file, or set SASI_CACHE to another folder"
             ) from error
 
-    def get(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
-        query = "SELECT vector FROM vectors WHERE text = ?"
+    def fill(self, texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
+        """Write the vectors of distinct texts into their rows; say which rows were found."""
+        found = np.zeros(len(texts), bool)
         with self._open() as database:
-            found = ((text, database.execute(query, [_digest(text)]).fetchone()) for text in texts)
-            return {text: np.frombuffer(row[0], "<f2") for text, row in found if row}
+            for start in range(0, len(texts), _KEYS_PER_QUERY):
+                some = enumerate(texts[start : start + _KEYS_PER_QUERY], start)
+                rows = {self._key(text): row for row, text in some}
+                query = (
+                    f"SELECT key, vector FROM vectors WHERE key IN ({','.join('?' * len(rows))})"
+                )
+                for key, vector in database.execute(query, list(rows)):
+                    vectors[rows[key]], found[rows[key]] = np.frombuffer(vector, "<f2"), True
+        return found
 
     def put(self, texts: Sequence[str], vectors: np.ndarray) -> None:
-        rows = zip(map(_digest, texts), map(bytes, vectors.astype("<f2")), strict=True)
+        rows = zip(map(self._key, texts), map(bytes, vectors.astype("<f2")), strict=True)
+        used = """SELECT (page_count - freelist_count) * page_size
+                  FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+        drop = "DELETE FROM vectors WHERE age < (SELECT min(age) + 200 FROM vectors)"
         with self._open() as database:
-            database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+            database.executemany("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?)", rows)
+            while database.execute(used).fetchone()[0] > self._most_bytes:
+                if not database.execute(drop).rowcount:
+                    break
