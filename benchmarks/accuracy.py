@@ -9,10 +9,10 @@ import numpy as np
 
 from benchmarks.common import chosen, corpus, table
 from benchmarks.peers import FastText, svm
-from sasi.evaluation.evaluate import evaluate, scorer_for
+from sasi.evaluation.evaluate import evaluate, yardstick_for
 from sasi.evaluation.splits import make_folds
-from sasi.evaluation.tables import short
-from sasi.models.plan import Plan
+from sasi.reports.tables import short
+from sasi.training.plan import Plan
 
 SHORT_ENGLISH_SARCASM = (
     "amazon-sentences",
@@ -51,7 +51,7 @@ def peer_metrics(make, training, test):
         texts, classes = folds.training.texts, folds.training.targets.classes
         model = make().fit(texts.take(split.train).strings, classes[split.train])
         predicted[split.test] = model.predict(folds.testing.texts.take(split.test).strings)
-    return scorer_for(folds).measure(predicted, np.eye(len(training.reading.classes))[predicted])
+    return yardstick_for(folds).measure(predicted, np.eye(len(training.reading.classes))[predicted])
 
 
 def measure(column, name):

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from sasi.data.dataset import read_corpus, read_labelled
-from sasi.evaluation.tables import short
+from sasi.reports.tables import short
 from sasi.text.sentences import split_sentences
 
 CORPORA = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/corpora")

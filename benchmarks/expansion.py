@@ -19,16 +19,15 @@ from benchmarks.common import CORPORA, chosen, table
 from benchmarks.label_curves import draw_curves
 from sasi.data.dataset import read_corpus, read_labelled
 from sasi.data.folds import assign_folds
-from sasi.data.rows import Row
 from sasi.data.targets import Targets
-from sasi.expansion.pool import Pool, gather_pool
-from sasi.expansion.settings import Expansion
 from sasi.features.texts import Texts, TextSettings
-from sasi.models.growing import expand
+from sasi.files.rows import Row
 from sasi.models.model import Model
-from sasi.models.plan import Plan
-from sasi.models.seed import prepare_dataset
-from sasi.models.training import train
+from sasi.training.expansion import expand
+from sasi.training.plan import Expansion, Plan
+from sasi.training.pool import Pool, gather_pool
+from sasi.training.seed import prepare_dataset
+from sasi.training.students import train
 
 ROOT = Path(__file__).parents[1]
 SIZES = (50, 100, 200, 400, 800)
@@ -60,7 +59,7 @@ class Study:
         dataset = read_labelled([CORPORA / f"{name}.jsonl"])
         dataset = dataset.take(np.random.default_rng(1).permutation(len(dataset))[:12_000])
         texts, targets = prepare_dataset(dataset, TextSettings())
-        tests = assign_folds(targets.classes, targets.units, 4, 0) == 0
+        tests = assign_folds(targets.classes, targets.clusters, 4, 0) == 0
         return Study(texts, targets, np.flatnonzero(tests), np.flatnonzero(~tests))
 
     def shuffled(self, draw: int) -> np.ndarray:
@@ -136,7 +135,7 @@ def harm() -> None:
 def teacher() -> None:
     dataset = read_labelled([CORPORA / "amazon-sentences.jsonl"])
     texts, targets = prepare_dataset(dataset, TextSettings())
-    folds, truth = assign_folds(targets.classes, targets.units, 5, 0), targets.classes == 1
+    folds, truth = assign_folds(targets.classes, targets.clusters, 5, 0), targets.classes == 1
     expansion = Expansion(teacher="encoder")
     pool = gather_pool(read_corpus([CORPORA / "amazon-reviews.jsonl"]), texts, expansion, 0)
 

@@ -10,8 +10,8 @@ import time
 from benchmarks.common import chosen, corpus, table
 from sasi.evaluation.evaluate import evaluate
 from sasi.evaluation.splits import make_folds
-from sasi.evaluation.tables import short, with_error
-from sasi.models.plan import Plan
+from sasi.reports.tables import short, with_error
+from sasi.training.plan import Plan
 
 ALL_FOLDS = {"headlines": False, "sarcasm-v2-gen": False, "acl2014-irony": True}
 METHODS = ("cnn", "lstm", "cnn-lstm", "lstm-cnn", "naive-bayes", "logistic", "forest", "hybrid")

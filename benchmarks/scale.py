@@ -14,7 +14,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.common import CORPORA, chosen, corpus, kinds_of_text, table, texts_of
-from sasi.data.files.writing import write_rows
+from sasi.files.writing import write_rows
 
 SASI = (sys.executable, "-m", "sasi")
 PEER = (sys.executable, Path(__file__).resolve().with_name("peers.py"))

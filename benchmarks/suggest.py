@@ -7,10 +7,10 @@ import numpy as np
 
 from benchmarks.common import table
 from benchmarks.expansion import Study, macro_f1
-from sasi.expansion.pool import Pool
-from sasi.models.plan import Plan
-from sasi.models.suggesting import suggest
-from sasi.models.training import train
+from sasi.training.plan import Plan
+from sasi.training.pool import Pool
+from sasi.training.students import train
+from sasi.training.suggestion import suggest
 
 FIRST, STEP, LAST, RIVAL = 50, 50, 250, 400
 DRAWS = 8

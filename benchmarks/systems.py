@@ -13,17 +13,16 @@ import numpy as np
 from benchmarks.common import CORPORA, chosen, corpus, figure, table
 from benchmarks.tweet_vectors import write_vectors
 from sasi.data.dataset import read_corpus
-from sasi.data.files.writing import write_rows
-from sasi.data.sides import find_sides
-from sasi.data.word_lists import read_valences
 from sasi.evaluation.evaluate import evaluate
 from sasi.evaluation.lineup import ablation_plans
-from sasi.features.lexicon_building import SCORINGS, build_lexicon
 from sasi.features.texts import Texts, TextSettings
+from sasi.files.writing import write_rows
 from sasi.models.file import save_model
-from sasi.models.fitting import fit_model
-from sasi.models.plan import Plan
-from sasi.models.seed import prepare_dataset
+from sasi.papers.lexicon import SCORINGS, build_lexicon, find_sides
+from sasi.papers.word_lists import read_valences
+from sasi.training.fitting import fit_model
+from sasi.training.plan import Plan
+from sasi.training.seed import prepare_dataset
 
 MPQA = CORPORA / "upstream/mpqa/subjectivity_lexicon.tff"
 FIGURES = ("precision", "recall", "f1", "macro_f1")

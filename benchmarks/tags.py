@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from benchmarks.common import CORPORA, table
 from sasi.data.corpus import read_corpus
-from sasi.data.tag_labels import TagChoice, label_by_tags
-from sasi.evaluation import related_tags
+from sasi.evaluation import tags as related_tags
 from sasi.evaluation.evaluate import evaluate
-from sasi.evaluation.tables import with_error
-from sasi.evaluation.tag_scores import Binary, MultiClass, Trial
-from sasi.models.plan import Plan
+from sasi.evaluation.tags import Binary, MultiClass, Trial
+from sasi.papers.tags import TagChoice, label_by_tags
+from sasi.reports.tables import with_error
+from sasi.training.plan import Plan
 
 CHOICES = {
     # Nearly every #not or #yeahright there has #sarcasm beside it.

@@ -8,13 +8,13 @@ __version__ = "0.1.0"
 # Exported lazily, since importing scikit-learn takes a second.
 _HOMES = {
     "Explanation": "sasi.models.explanation",
-    "HybridClassifier": "sasi.models.classifiers",
+    "HybridClassifier": "sasi.api.estimators",
     "Matcher": "sasi.patterns.matcher",
-    "MethodClassifier": "sasi.models.classifiers",
-    "SasiClassifier": "sasi.models.classifiers",
+    "MethodClassifier": "sasi.api.estimators",
+    "SasiClassifier": "sasi.api.estimators",
     "SasiError": "sasi.errors",
-    "Unlabelled": "sasi.models.estimator",
-    "load": "sasi.models.classifiers",
+    "Unlabelled": "sasi.api.estimators",
+    "load": "sasi.api.estimators",
 }
 __all__ = [
     "Explanation",
@@ -28,9 +28,14 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from sasi.api.estimators import (
+        HybridClassifier,
+        MethodClassifier,
+        SasiClassifier,
+        Unlabelled,
+        load,
+    )
     from sasi.errors import SasiError
-    from sasi.models.classifiers import HybridClassifier, MethodClassifier, SasiClassifier, load
-    from sasi.models.estimator import Unlabelled
     from sasi.models.explanation import Explanation
     from sasi.patterns.matcher import Matcher
 

@@ -1,4 +1,4 @@
-"""How the library reports without printing: notes go to a logger, progress to a hook."""
+"""How the library speaks without printing: notes, progress, and turns of phrase."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -17,3 +17,15 @@ def track(steps: Iterable[T], description: str, total: int | None = None) -> Ite
     """Yield the steps, under a progress bar if the caller has set a `tracker`."""
     show = tracker.get()
     return show(steps, description, total) if show else steps
+
+
+def beginning(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most] + "…"
+
+
+def ending(text: str, most: int) -> str:
+    return text if len(text) <= most else "…" + text[-most:]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

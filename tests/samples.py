@@ -2,7 +2,7 @@
 
 import json
 
-from sasi.data.bundled import corpus_path, seed_path
+from sasi.data.corpus import corpus_path, seed_path
 
 
 def _read(path):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from sasi.data.files.reading import read_records
-from sasi.data.files.writing import write_rows
+from sasi.files.reading import read_records
+from sasi.files.writing import write_rows
 from sasi.models.methods import METHODS
 from tests.samples import CORPUS, ROWS, SEED
 

@@ -9,7 +9,7 @@ from sasi.cli import console
 from sasi.cli.options import Json
 
 if TYPE_CHECKING:
-    from sasi.data.catalogue import PublicCorpus
+    from sasi.data.public import PublicCorpus
 
 command = typer.Typer(
     help="List and fetch public corpora.", no_args_is_help=True, rich_markup_mode=None
@@ -28,7 +28,7 @@ def _credit(corpus: "PublicCorpus") -> dict[str, str]:
 @command.command("list")
 def list_corpora(json: Json = False) -> None:
     """Show the corpora that can be fetched, with their terms."""
-    from sasi.data.catalogue import CORPORA
+    from sasi.data.public import CORPORA
 
     if json:
         console.say_json(

@@ -11,7 +11,7 @@ from sasi.cli.options import ColumnOptions, Corpora, FitOptions, Json, LabelOpti
 from sasi.errors import SasiError
 
 if TYPE_CHECKING:
-    from sasi.models.plan import Plan
+    from sasi.training.plan import Plan
 
 _BUNDLED = "A model wrote the bundled seed: these figures show sasi running, not how good it is."
 
@@ -64,9 +64,9 @@ def command(
     """
     from sasi.cli import inputs, plans
     from sasi.data.dataset import read_labelled
-    from sasi.data.files.writing import write_rows
     from sasi.evaluation.evaluate import evaluate
-    from sasi.evaluation.tables import all_tables
+    from sasi.files.writing import write_rows
+    from sasi.reports.tables import all_tables
 
     read = [*(data or ()), *(split.test or ()), *(corpus or ()), *plans.files_read(text, fit)]
     _check_outputs(predictions, report, read)
@@ -108,7 +108,7 @@ def command(
         count = write_rows(predictions, evaluation.predictions())
         console.note(f"Wrote {count:,} predictions to {predictions}.")
     if report:
-        from sasi.evaluation.report import write_report
+        from sasi.reports.eval_page import write_report
 
         write_report(report, evaluation)
         console.note(f"Wrote the report to {report}.")
@@ -120,8 +120,8 @@ def command(
 
 
 def _check_outputs(predictions: Path | None, report: Path | None, read: list[Path]) -> None:
-    from sasi.data.files.atomic import check_output
-    from sasi.data.files.writing import encoder_for
+    from sasi.files.atomic import check_output
+    from sasi.files.writing import encoder_for
 
     check_output(predictions, read)
     check_output(report, read)

@@ -37,10 +37,10 @@ def command(
 ) -> None:
     """Grow a labelled seed with rows from an unlabelled corpus."""
     from sasi.cli import plans
-    from sasi.data.files.atomic import check_output
-    from sasi.data.files.writing import encoder_for, write_rows
-    from sasi.expansion.provenance import expanded_rows
-    from sasi.models.growing import expand
+    from sasi.files.atomic import check_output
+    from sasi.files.writing import encoder_for, write_rows
+    from sasi.training.expansion import expand
+    from sasi.training.provenance import expanded_rows
 
     check_output(out, [*(seed or ()), *(corpus or ()), *plans.files_read(text, fit)])
     encoder_for(out)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from sasi.cli import console
 from sasi.cli.options import Json
-from sasi.wording import beginning
+from sasi.progress import beginning
 
 if TYPE_CHECKING:
     from sasi.models.explanation import Explanation, Reason
@@ -33,7 +33,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Show why a model gives a text its score."""
-    from sasi.data.rows import as_rows
+    from sasi.files.rows import as_rows
     from sasi.models.explanation import explain
     from sasi.models.file import load_model
 

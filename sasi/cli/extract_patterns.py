@@ -34,13 +34,13 @@ def command(
 ) -> None:
     """List the patterns of labelled texts, the most telling first."""
     from sasi.cli import inputs, plans
-    from sasi.data.files.atomic import check_output
-    from sasi.data.files.writing import write_rows
-    from sasi.expansion.pool import gather_pool
-    from sasi.expansion.settings import Expansion
     from sasi.features.patterns import extract_candidates
-    from sasi.models.seed import prepare_dataset
+    from sasi.files.atomic import check_output
+    from sasi.files.writing import write_rows
     from sasi.patterns.listing import list_patterns
+    from sasi.training.plan import Expansion
+    from sasi.training.pool import gather_pool
+    from sasi.training.seed import prepare_dataset
 
     check_output(out, [*(data or ()), *(corpus or ()), text.entities])
     dataset = inputs.labelled(data, columns, labels, alone=not corpus)
@@ -48,7 +48,9 @@ def command(
     counts = None
     if (unlabelled := inputs.corpus(corpus, columns, bundled=not data)) is not None:
         counts = gather_pool(unlabelled, texts, Expansion("none"), random_state=0).counts
-    candidates = extract_candidates(texts.under(texts.word_classes(counts)), edges=False)
+    candidates = extract_candidates(
+        texts.with_word_classes(texts.word_classes(counts)), edges=False
+    )
     most = top or (None if out or as_json else _SHOWN)
     listed = list_patterns(candidates, targets, not keep_contradicted, most)
     console.note(

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sasi.cli.options import ColumnOptions, LabelOptions
-from sasi.data.bundled import corpus_path, seed_path
-from sasi.data.corpus import Corpus, read_corpus
+from sasi.data.corpus import Corpus, corpus_path, read_corpus, seed_path
 from sasi.data.dataset import Dataset, read_labelled
 from sasi.progress import log
 

@@ -42,11 +42,10 @@ def command(
 ) -> None:
     """Build a sentiment lexicon from labelled texts."""
     from sasi.data.dataset import read_labelled
-    from sasi.data.files.atomic import check_output
-    from sasi.data.files.writing import write_rows
-    from sasi.data.sides import find_sides
-    from sasi.features.lexicon_building import build_lexicon
     from sasi.features.texts import Texts
+    from sasi.files.atomic import check_output
+    from sasi.files.writing import write_rows
+    from sasi.papers.lexicon import build_lexicon, find_sides
 
     check_output(out, data)
     dataset = read_labelled(data, **asdict(columns), label_column=label_column, labels="classes")

@@ -5,14 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from sasi.cli.options import FitOptions, TextOptions
-from sasi.data.entities import read_entities
 from sasi.errors import SasiError
-from sasi.expansion.settings import Expansion
-from sasi.features.texts import TextSettings
+from sasi.features.texts import TextSettings, read_entities
 from sasi.models.file import load_model
-from sasi.models.methods import find_method
-from sasi.models.plan import Plan, takes_more_views
-from sasi.models.recipe import default_settings
+from sasi.models.methods import default_settings, find_method
+from sasi.training.plan import Expansion, Plan, takes_more_views
 
 
 def text_settings(options: TextOptions) -> TextSettings:

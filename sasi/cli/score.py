@@ -11,11 +11,11 @@ from typer import Argument, Option
 from sasi.cli import console
 from sasi.cli.options import ColumnOptions, Language
 from sasi.errors import SasiError
-from sasi.wording import beginning, counted, ending
+from sasi.progress import beginning, counted, ending
 
 if TYPE_CHECKING:
-    from sasi.scoring.findings import Findings
-    from sasi.scoring.job import Job
+    from sasi.scoring.batch import Findings
+    from sasi.scoring.sources import Job
 
 _LONGEST_TEXT, _LONGEST_CONTEXT = 400, 80
 _CLASSES_IN_NOTE = 6
@@ -57,14 +57,13 @@ def command(
     ] = False,
 ) -> None:
     """Score texts with a model, keeping every row and column."""
-    from sasi.data.files.atomic import check_output
-    from sasi.data.files.writing import encoder_for, write_rows
+    from sasi.files.atomic import check_output
+    from sasi.files.writing import encoder_for, write_rows
     from sasi.models.file import load_model
+    from sasi.scoring.batch import rank_files, score_files
     from sasi.scoring.cluster import score_on_cluster
     from sasi.scoring.folder import folder_tasks, score_into_folder
-    from sasi.scoring.job import Job, Options
-    from sasi.scoring.sources import find_sources
-    from sasi.scoring.stream import rank_files, score_files
+    from sasi.scoring.sources import Job, Options, find_sources
 
     out = None if out == "-" else out
     folder = _folder(out, scheduler, top)
@@ -119,7 +118,7 @@ def _folder(out: str | None, scheduler: str | None, top: int | None) -> str | No
 
 
 def _check_report(report: Path, out: str | None, inputs: list[str]) -> None:
-    from sasi.data.files.atomic import check_output
+    from sasi.files.atomic import check_output
 
     if report.suffix.lower() not in (".html", ".htm"):
         raise SasiError(f"cannot write {report}: a report is a web page; end its name in .html")

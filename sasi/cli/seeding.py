@@ -13,10 +13,10 @@ from sasi.errors import SasiError
 if TYPE_CHECKING:
     from sasi.data.dataset import Dataset
     from sasi.data.targets import Targets
-    from sasi.expansion.layout import Layout
-    from sasi.expansion.pool import Pool
     from sasi.features.texts import Texts
-    from sasi.models.plan import Plan
+    from sasi.training.plan import Plan
+    from sasi.training.pool import Pool
+    from sasi.training.provenance import SeedHeadings
 
 Seeds = Annotated[
     list[Path] | None,
@@ -30,7 +30,7 @@ class Seeded:
     texts: "Texts"
     targets: "Targets"
     pool: "Pool"
-    layout: "Layout"
+    layout: "SeedHeadings"
 
 
 def read_seed_and_corpus(
@@ -42,9 +42,9 @@ def read_seed_and_corpus(
     text: TextOptions,
 ) -> Seeded:
     from sasi.cli import inputs, plans
-    from sasi.expansion.layout import Layout
-    from sasi.expansion.pool import gather_pool
-    from sasi.models.seed import prepare_dataset
+    from sasi.training.pool import gather_pool
+    from sasi.training.provenance import SeedHeadings
+    from sasi.training.seed import prepare_dataset
 
     unlabelled = inputs.corpus(corpus, columns, bundled=not seed)
     if unlabelled is None:
@@ -57,7 +57,7 @@ def read_seed_and_corpus(
             "give --seed the file that was expanded"
         )
     pool = gather_pool(unlabelled, texts, plan.expansion, plan.random_state)
-    layout = Layout(
+    layout = SeedHeadings(
         dataset.originals, columns.text_column, labels.label_column, columns.group_column
     )
     return Seeded(dataset, texts, targets, pool, layout)

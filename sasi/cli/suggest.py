@@ -34,12 +34,11 @@ def command(
     text: TextOptions,
 ) -> None:
     """Pick the corpus texts that are most worth labelling next."""
-    from sasi.data.files.atomic import check_output
-    from sasi.data.files.writing import encoder_for, write_rows
-    from sasi.expansion.growth import SUGGESTED
-    from sasi.expansion.settings import Expansion
-    from sasi.models.plan import Plan
-    from sasi.models.suggesting import suggest
+    from sasi.files.atomic import check_output
+    from sasi.files.writing import encoder_for, write_rows
+    from sasi.training.plan import Expansion, Plan
+    from sasi.training.rounds import SUGGESTED
+    from sasi.training.suggestion import suggest
 
     check_output(out, [*(seed or ()), *(corpus or ()), text.entities])
     encoder_for(out)

@@ -12,9 +12,9 @@ from sasi.cli.options import ColumnOptions, FitOptions, Json, RandomState
 from sasi.errors import SasiError
 
 if TYPE_CHECKING:
-    from sasi.data.tag_labels import TagLabels
-    from sasi.evaluation.tables import Table
-    from sasi.evaluation.tag_scores import Trial
+    from sasi.evaluation.tags import Trial
+    from sasi.papers.tags import TagLabels
+    from sasi.reports.tables import Table
 
 
 @dataclass
@@ -71,11 +71,10 @@ def command(
     """Label texts by their own hashtags, smileys or emoji."""
     from sasi.cli.plans import plans
     from sasi.data.corpus import read_corpus
-    from sasi.data.files.atomic import check_output
-    from sasi.data.files.writing import encoder_for, write_rows
-    from sasi.data.tag_labels import TagChoice, describe_left_out, label_by_tags
-    from sasi.data.tags import KINDS
-    from sasi.evaluation.tag_scores import METHOD, Trial
+    from sasi.evaluation.tags import METHOD, Trial
+    from sasi.files.atomic import check_output
+    from sasi.files.writing import encoder_for, write_rows
+    from sasi.papers.tags import KINDS, TagChoice, describe_left_out, label_by_tags
 
     check_output(out, files)
     encoder_for(out)  # refuses an unknown format now, not after the work
@@ -118,9 +117,9 @@ def _study(
     labels: "TagLabels", study: StudyOptions, trial: "Trial"
 ) -> tuple[dict[str, Any], list["Table"]]:
     """What was asked for, as JSON and as tables."""
-    from sasi.evaluation import related_tags
-    from sasi.evaluation.tables import Table
-    from sasi.evaluation.tag_scores import Binary, MultiClass
+    from sasi.evaluation import tags as related_tags
+    from sasi.evaluation.tags import Binary, MultiClass
+    from sasi.reports.tables import Table
 
     dataset, kept = labels.dataset(), labels.kept
     counts = [(tag, texts) for tag, texts in labels.counts.most_common() if kept[tag]]

@@ -31,11 +31,11 @@ def command(
 ) -> None:
     """Train a model on labelled texts, and save it."""
     from sasi.cli import inputs, plans
-    from sasi.data.files.atomic import check_output
-    from sasi.expansion.pool import gather_pool
+    from sasi.files.atomic import check_output
     from sasi.models.file import save_model
-    from sasi.models.seed import prepare_dataset
-    from sasi.models.training import train
+    from sasi.training.pool import gather_pool
+    from sasi.training.seed import prepare_dataset
+    from sasi.training.students import train
 
     check_output(out, [*data, *(corpus or ()), *plans.files_read(text, fit)])
     (plan,) = plans.plans([method], fit)

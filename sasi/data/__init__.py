@@ -1,1 +1,1 @@
-"""Rows, labels, folds, metrics, and (in `files`) the formats they live in."""
+"""Labelled and unlabelled rows, what their labels mean, and folds."""

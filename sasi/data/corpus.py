@@ -5,13 +5,14 @@ import tempfile
 import weakref
 from collections.abc import Iterator
 from contextlib import closing
+from importlib.resources import files
 from pathlib import Path
 
-from sasi.data.columns import check_asked
-from sasi.data.files.chunks import Chunk
-from sasi.data.files.reading import PathName, Paths, as_paths, display_name, open_bytes, text_chunks
-from sasi.data.rows import Row
 from sasi.errors import SasiError
+from sasi.files.chunks import Chunk
+from sasi.files.columns import check_asked
+from sasi.files.reading import PathName, Paths, as_paths, display_name, open_bytes, text_chunks
+from sasi.files.rows import Row
 
 
 class Corpus:
@@ -72,3 +73,11 @@ def read_corpus(
     check_asked(headings, "text", text_column, strict)
     check_asked(headings, "group", group_column, strict)
     return corpus
+
+
+def seed_path() -> Path:
+    return Path(str(files("sasi.seeds") / "reviews.jsonl"))
+
+
+def corpus_path() -> Path:
+    return Path(str(files("sasi.corpora") / "reviews.jsonl"))

@@ -7,10 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from sasi.data.columns import check_asked, find_column
 from sasi.data.corpus import Corpus, read_corpus
-from sasi.data.files.chunks import Record
-from sasi.data.files.reading import Paths, as_paths
 from sasi.data.labelled import (
     LabelledFile,
     answers_as_levels,
@@ -20,11 +17,13 @@ from sasi.data.labelled import (
     refuse_stray_labels,
 )
 from sasi.data.labels import LabelReading, are_levels, label_key, read_labels
-from sasi.data.rows import Row
-from sasi.data.values import group_key, is_missing
 from sasi.errors import SasiError
-from sasi.progress import log
-from sasi.wording import counted
+from sasi.files.cells import group_key, is_missing
+from sasi.files.chunks import Record
+from sasi.files.columns import check_asked, find_column
+from sasi.files.reading import Paths, as_paths
+from sasi.files.rows import Row
+from sasi.progress import counted, log
 
 __all__ = ["Corpus", "Dataset", "read_corpus", "read_labelled"]
 

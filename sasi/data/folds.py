@@ -1,4 +1,4 @@
-"""Stratified folds that keep a unit (a group's rows, a text's copies) on one side of a split."""
+"""Stratified folds that keep a cluster (a group's rows, a text's copies) on one side."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from sasi.errors import SasiError
 
-# So many of the heaviest units are placed one by one. The rest are light enough to be dealt.
-HEAVY_UNITS_PER_FOLD = 40
+# So many of the heaviest clusters are placed one by one, and the rest are dealt.
+HEAVY_CLUSTERS_PER_FOLD = 40
 
 
 def link_rows(*keys: Sequence[object] | np.ndarray) -> np.ndarray:
-    """Number the units from 0: rows that share any key, also through other rows, are one unit.
+    """Number the clusters from 0: rows that share any key, also through other rows, are one.
 
     A key has one value a row. None and "" link nothing.
     """
@@ -38,7 +38,7 @@ def _first_row_with_value(key: Sequence[object] | np.ndarray) -> np.ndarray:
 
 
 def check_folds(
-    classes: np.ndarray, units: np.ndarray, folds: int, class_names: Sequence[object]
+    classes: np.ndarray, clusters: np.ndarray, folds: int, class_names: Sequence[object]
 ) -> None:
     """Refuse data that cannot be split into so many folds, with the counts and the remedy."""
     if folds < 2:
@@ -60,12 +60,12 @@ def check_folds(
         )
     why = "Rows of one group, and copies of one text, stay in one fold"
     regroup = "or name a finer --group-column"
-    if (groups := len(np.unique(units))) < folds:
+    if (groups := len(np.unique(clusters))) < folds:
         raise SasiError(
-            f"{why}, and the {len(units):,} rows form fewer groups ({groups}) than the {folds} "
+            f"{why}, and the {len(clusters):,} rows form fewer groups ({groups}) than the {folds} "
             f"folds. Add rows of other groups, {regroup}{_or_fewer_folds(groups)}."
         )
-    if (in_one_group := _confined(classes, units)).any():
+    if (in_one_group := _confined(classes, clusters)).any():
         confined = int(in_one_group.argmax())
         raise SasiError(
             f"{why}, and all {rows[confined]:,} rows of the class '{class_names[confined]}' are in "
@@ -88,20 +88,20 @@ def _confined(classes: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def assign_folds(
-    classes: np.ndarray, units: np.ndarray, folds: int, random_state: int
+    classes: np.ndarray, clusters: np.ndarray, folds: int, random_state: int
 ) -> np.ndarray:
-    """Each row's fold, from 0: units stay whole, and each class is spread as evenly as they allow.
+    """Each row's fold, from 0: clusters stay whole, and classes are spread as evenly as may be.
 
-    A fold is empty only when there are fewer units than folds.
+    A fold is empty only when there are fewer clusters than folds.
     """
     if not len(classes):
         return np.zeros(0, np.intp)
     random = np.random.default_rng(random_state)
-    classes, units = _by_rarity(np.asarray(classes, np.intp)), np.asarray(units, np.intp)
-    fold_of = _place_heavy_units(classes, units, folds, random)
-    _deal_light_units(fold_of, classes, units, folds, random)
-    _spread_confined_classes(fold_of, classes, units, folds)
-    return fold_of[units]
+    classes, clusters = _by_rarity(np.asarray(classes, np.intp)), np.asarray(clusters, np.intp)
+    fold_of = _place_heavy_clusters(classes, clusters, folds, random)
+    _deal_light_clusters(fold_of, classes, clusters, folds, random)
+    _spread_confined_classes(fold_of, classes, clusters, folds)
+    return fold_of[clusters]
 
 
 def _by_rarity(classes: np.ndarray) -> np.ndarray:
@@ -117,52 +117,52 @@ def _table(places: np.ndarray, classes: np.ndarray, shape: tuple[int, int]) -> n
     return cells[shape[1] :].reshape(shape)
 
 
-def _place_heavy_units(
-    classes: np.ndarray, units: np.ndarray, folds: int, random: np.random.Generator
+def _place_heavy_clusters(
+    classes: np.ndarray, clusters: np.ndarray, folds: int, random: np.random.Generator
 ) -> np.ndarray:
     """Heaviest first, each goes to the fold that holds least of its classes. The rest get -1."""
-    fold_of = np.full(units.max() + 1, -1)
+    fold_of = np.full(clusters.max() + 1, -1)
     class_rows = np.bincount(classes)
-    several = np.flatnonzero(np.bincount(units) > 1)
+    several = np.flatnonzero(np.bincount(clusters) > 1)
     jitter = random.uniform(1, 1.5, len(several))  # or every repeat would split alike
-    weight = np.bincount(units, 1 / class_rows[classes])[several] * jitter
-    heavy = several[np.argsort(-weight)[: HEAVY_UNITS_PER_FOLD * folds]]
+    weight = np.bincount(clusters, 1 / class_rows[classes])[several] * jitter
+    heavy = several[np.argsort(-weight)[: HEAVY_CLUSTERS_PER_FOLD * folds]]
     rank = np.full(len(fold_of), -1)
     rank[heavy] = np.arange(len(heavy))
-    counts = _table(rank[units], classes, (len(heavy), len(class_rows)))
-    # The share of each class, and of all rows, that a unit brings.
+    counts = _table(rank[clusters], classes, (len(heavy), len(class_rows)))
+    # The share of each class, and of all rows, that a cluster brings.
     shares = np.column_stack([counts / class_rows, counts.sum(axis=1) / len(classes)])
     held = np.zeros((folds, shares.shape[1]))
-    for unit, share in zip(heavy, shares, strict=True):
-        fold_of[unit] = fold = (held @ share).argmin()
+    for cluster, share in zip(heavy, shares, strict=True):
+        fold_of[cluster] = fold = (held @ share).argmin()
         held[fold] += share
     return fold_of
 
 
-def _deal_light_units(
+def _deal_light_clusters(
     fold_of: np.ndarray,
     classes: np.ndarray,
-    units: np.ndarray,
+    clusters: np.ndarray,
     folds: int,
     random: np.random.Generator,
 ) -> None:
-    """Rarest class first, its units are shuffled and cut into runs that level the folds."""
-    held = _table(fold_of[units], classes, (folds, classes.max() + 1))
+    """Rarest class first, its clusters are shuffled and cut into runs that level the folds."""
+    held = _table(fold_of[clusters], classes, (folds, classes.max() + 1))
     rarest = np.full(len(fold_of), held.shape[1])
-    np.minimum.at(rarest, units, classes)
-    rarest_rows = np.bincount(units[classes == rarest[units]], minlength=len(fold_of))
-    waiting = np.flatnonzero(fold_of[units] < 0)
-    turns = rarest[units[waiting]]
+    np.minimum.at(rarest, clusters, classes)
+    rarest_rows = np.bincount(clusters[classes == rarest[clusters]], minlength=len(fold_of))
+    waiting = np.flatnonzero(fold_of[clusters] < 0)
+    turns = rarest[clusters[waiting]]
     waiting = waiting[np.argsort(turns, kind="stable")]
     waiting_by_turn = np.split(waiting, np.cumsum(np.bincount(turns))[:-1])
-    spokesman = np.empty(len(fold_of), np.intp)  # one row of each unit
-    spokesman[units] = np.arange(len(units))
+    spokesman = np.empty(len(fold_of), np.intp)  # one row of each cluster
+    spokesman[clusters] = np.arange(len(clusters))
     for turn, rows in enumerate(waiting_by_turn):
-        hand = random.permutation(units[rows[spokesman[units[rows]] == rows]])
+        hand = random.permutation(clusters[rows[spokesman[clusters[rows]] == rows]])
         brought = rarest_rows[hand]
         quotas = _levelling_quotas(held[:, turn], held.sum(axis=1), brought.sum())
         fold_of[hand] = np.searchsorted(np.cumsum(quotas), np.cumsum(brought) - brought / 2)
-        np.add.at(held, (fold_of[units[rows]], classes[rows]), 1)
+        np.add.at(held, (fold_of[clusters[rows]], classes[rows]), 1)
 
 
 def _levelling_quotas(held: np.ndarray, sizes: np.ndarray, more: int) -> np.ndarray:
@@ -174,22 +174,22 @@ def _levelling_quotas(held: np.ndarray, sizes: np.ndarray, more: int) -> np.ndar
 
 
 def _spread_confined_classes(
-    fold_of: np.ndarray, classes: np.ndarray, units: np.ndarray, folds: int
+    fold_of: np.ndarray, classes: np.ndarray, clusters: np.ndarray, folds: int
 ) -> None:
-    """A class in one fold only is missing from that fold's training part: move a unit of it out."""
-    confined = _confined(classes, fold_of[units])
+    """A class in one fold only is missing from that fold's training part: move some of it out."""
+    confined = _confined(classes, fold_of[clusters])
     if not confined.any():
         return
-    for stuck in np.flatnonzero(confined & ~_confined(classes, units)):
-        held = _table(fold_of[units], classes, (folds, len(confined)))
-        for unit in np.unique(units[classes == stuck]):
-            brought = np.bincount(classes[units == unit], minlength=len(confined))
+    for stuck in np.flatnonzero(confined & ~_confined(classes, clusters)):
+        held = _table(fold_of[clusters], classes, (folds, len(confined)))
+        for cluster in np.unique(clusters[classes == stuck]):
+            brought = np.bincount(classes[clusters == cluster], minlength=len(confined))
             rest = held.copy()
-            rest[fold_of[unit]] -= brought
-            # For each fold that the unit could join, the classes that would then be confined.
+            rest[fold_of[cluster]] -= brought
+            # For each fold that the cluster could join, the classes that would then be confined.
             others = (rest > 0).sum(axis=0) - (rest > 0)
             confined_after = ((others == 0) | (others == 1) & (rest + brought == 0)).sum(axis=1)
             best = np.lexsort((rest.sum(axis=1), confined_after))[0]
-            if confined_after[best] < confined_after[fold_of[unit]]:
-                fold_of[unit] = best
+            if confined_after[best] < confined_after[fold_of[cluster]]:
+                fold_of[cluster] = best
                 break

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sasi.data.columns import find_column, names_for, no_such_column
-from sasi.data.files.chunks import Record, keys_of
-from sasi.data.files.reading import display_name, text_chunks
 from sasi.data.labels import LEVELS, are_levels, label_key, yes_or_no
-from sasi.data.rows import Row
-from sasi.data.values import is_missing
 from sasi.errors import SasiError
+from sasi.files.cells import is_missing
+from sasi.files.chunks import Record, keys_of
+from sasi.files.columns import find_column, names_for, no_such_column
+from sasi.files.reading import display_name, text_chunks
+from sasi.files.rows import Row
 from sasi.progress import log
 
 # What R, databases and spreadsheets write in an empty cell.

@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sasi.data.values import as_list, as_name, is_missing
 from sasi.errors import SasiError
+from sasi.files.cells import as_list, as_name, is_missing
 from sasi.stored import Stored
 
 __all__ = ["LabelReading", "is_missing", "read_labels"]

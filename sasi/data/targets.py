@@ -14,7 +14,7 @@ INNER_FOLDS = 5
 # Validation stops taking folds at this many rows, if the rarest class has its own share.
 ENOUGH_ROWS, ENOUGH_OF_EACH_CLASS = 4000, 300
 
-_PER_ROW = ("shares", "weights", "levels", "units", "added", "validates")
+_PER_ROW = ("shares", "weights", "levels", "clusters", "added", "validates")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Targets:
     shares: np.ndarray  # rows x classes; one-hot for a given label
     weights: np.ndarray
     levels: np.ndarray  # 1-5; two classes count as 1 and 5, and many as 0
-    units: np.ndarray  # rows of one unit (a group, or copies of a text) never part in a split
+    clusters: np.ndarray  # rows of one cluster (a group, or copies of a text) never part in a split
     added: np.ndarray  # true where expansion gave the label
     validates: np.ndarray  # false for rows that a split may train on but never test
 
@@ -31,7 +31,7 @@ class Targets:
     def of(
         reading: LabelReading,
         labels: Sequence[Any],
-        units: np.ndarray,
+        clusters: np.ndarray,
         weights: np.ndarray | None = None,
     ) -> "Targets":
         rows = len(labels)
@@ -40,7 +40,7 @@ class Targets:
             shares=np.eye(len(reading.classes))[reading.encode(labels)],
             weights=np.ones(rows) if weights is None else weights,
             levels=np.zeros(rows, int) if reading.positive is None else reading.levels(labels),
-            units=units,
+            clusters=clusters,
             added=np.zeros(rows, bool),
             validates=np.ones(rows, bool),
         )
@@ -79,24 +79,24 @@ class Targets:
         return Targets(self.reading, *(getattr(self, name)[rows] for name in _PER_ROW))
 
     def extend(self, more: "Targets") -> "Targets":
-        """These rows and then those, whose units stay apart from these."""
-        more = replace(more, units=more.units + self.units.max() + 1)
+        """These rows and then those, whose clusters stay apart from these."""
+        more = replace(more, clusters=more.clusters + self.clusters.max() + 1)
         joined = (np.concatenate([getattr(self, n), getattr(more, n)]) for n in _PER_ROW)
         return Targets(self.reading, *joined)
 
     def inner_splits(self, random_state: int) -> list["Split"]:
         """Splits that give out-of-fold decisions; none if a class is too small to hold out."""
         rows = np.flatnonzero(self.validates)
-        units = self.units[rows]
-        if len(np.unique(units)) < INNER_FOLDS:  # a seed about two products still needs a cut
-            units = rows
+        clusters = self.clusters[rows]
+        if len(np.unique(clusters)) < INNER_FOLDS:  # a seed about two products still needs a cut
+            clusters = rows
         fold_of_row = np.full(len(self), -1)
-        fold_of_row[rows] = assign_folds(self.classes[rows], units, INNER_FOLDS, random_state)
+        fold_of_row[rows] = assign_folds(self.classes[rows], clusters, INNER_FOLDS, random_state)
         splits: list[Split] = []
         held = np.zeros(self.shares.shape[1])
         for fold in range(INNER_FOLDS):
             test = fold_of_row == fold
-            related = ~self.validates & np.isin(self.units, self.units[test])
+            related = ~self.validates & np.isin(self.clusters, self.clusters[test])
             train = ~test & ~related
             if test.any() and len(np.unique(self.classes[train])) > 1:
                 splits.append(Split(np.flatnonzero(train), np.flatnonzero(test)))

@@ -1,1 +1,1 @@
-"""Cross-validation, the audit and the reports."""
+"""Metrics, cross-validation and the audit."""

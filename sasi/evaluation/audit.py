@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from sasi.data.files.reading import PathName, Paths, as_paths, display_name
-from sasi.data.files.writing import encoder_for, write_rows
-from sasi.data.rows import as_text
 from sasi.errors import SasiError
 from sasi.evaluation.sheet import ID_COLUMN, RowIds, is_filled_in, read_answers
 from sasi.evaluation.strata import CONFIDENCE, Estimate, Strata
 from sasi.evaluation.verdicts import Verdicts, read_verdicts, scored_rows
+from sasi.files.reading import PathName, Paths, as_paths, display_name
+from sasi.files.rows import as_text
+from sasi.files.writing import encoder_for, write_rows
 from sasi.progress import log
 
 # With fewer, whole strata go unseen and the intervals say nothing.
@@ -20,7 +20,7 @@ FEWEST_LABELS = 20
 
 
 @dataclass(frozen=True)
-class Side:
+class VerdictCounts:
     """The flagged rows, or the others: how many the file has, and what the sheet says of them."""
 
     rows: int
@@ -33,8 +33,8 @@ class Audit:
     """`figures` leaves out those that the file cannot show."""
 
     positive: Any
-    flagged: Side
-    unflagged: Side
+    flagged: VerdictCounts
+    unflagged: VerdictCounts
     unscored: int
     figures: dict[str, Estimate]
 
@@ -114,7 +114,7 @@ def audit(
     strata, ranks = Strata(verdicts.flagged, verdicts.scores), np.array(list(answers))
     labelled, positives = strata.count(ranks), strata.count(ranks[list(answers.values())])
     flagged, unflagged = (
-        Side(*(int(counts[side].sum()) for counts in (strata.sizes, labelled, positives)))
+        VerdictCounts(*(int(counts[side].sum()) for counts in (strata.sizes, labelled, positives)))
         for side in (strata.flagged, ~strata.flagged)
     )
     figures = strata.estimate(labelled, positives)

@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from sasi.data.dataset import Dataset
-from sasi.data.metrics import Scorer
-from sasi.data.rows import Row
 from sasi.errors import SasiError
 from sasi.evaluation.lineup import BASELINES
+from sasi.evaluation.metrics import Yardstick
 from sasi.evaluation.results import Evaluation, Result
-from sasi.evaluation.runs import Fit, Run, fit_folds
+from sasi.evaluation.runs import FoldResult, Run, fit_folds
 from sasi.evaluation.splits import Folds, make_folds
-from sasi.expansion.pool import Pool, gather_pool
 from sasi.features.texts import TextSettings
-from sasi.models.plan import Plan
+from sasi.files.rows import Row
+from sasi.training.plan import Plan
+from sasi.training.pool import Pool, gather_pool
 
 FEW_POSITIVES = 30
 
@@ -45,22 +45,22 @@ def evaluate(
     `keep_models` keeps the first repeat's models, with which a report explains mistakes.
     """
     made = make_folds(dataset, test, folds, repeats, fold_column, settings, random_state)
-    scorer = scorer_for(made, random_state)
+    yardstick = yardstick_for(made, random_state)
     for plan in plans.values():
-        scorer.check_prevalence(plan.prevalence)
+        yardstick.check_prevalence(plan.prevalence)
     runs = _runs(plans, made, corpus, optional, unexpanded)
     results: dict[str, Result] = {}
     failures: dict[str, str] = {}
-    notes = [*made.notes, *_few_rows(scorer)]
+    notes = [*made.notes, *_few_rows(yardstick)]
     for run, outcomes in zip(runs, fit_folds(runs, made, jobs, keep_models), strict=True):
-        fits = [outcome for outcome in outcomes if isinstance(outcome, Fit)]
+        fits = [outcome for outcome in outcomes if isinstance(outcome, FoldResult)]
         if len(fits) < len(outcomes):
             failures[run.name] = next(why for why in outcomes if isinstance(why, str))
             results.pop(run.name, None)
             continue
         if why := failures.pop(run.name, None):
             notes.append(f"{run.name} has no figures without the corpus: {why}")
-        result = _measure(run, fits, made, scorer)
+        result = _measure(run, fits, made, yardstick)
         if corpus is not None and unexpanded:
             # The run without the corpus came first. A baseline has that one only.
             twin = result if run.plan.method in BASELINES else results.get(run.name)
@@ -77,11 +77,13 @@ def evaluate(
     return Evaluation(made, results, failures, list(dict.fromkeys(notes)), random_state)
 
 
-def scorer_for(folds: Folds, random_state: int = 0) -> Scorer:
+def yardstick_for(folds: Folds, random_state: int = 0) -> Yardstick:
     """Measures any predictions for `folds.tested`, a peer's too, on the resamples `eval` uses."""
     targets = folds.testing.targets.take(folds.tested)
     reading = targets.reading
-    return Scorer(targets.classes, targets.units, reading.classes, reading.positive, random_state)
+    return Yardstick(
+        targets.classes, targets.clusters, reading.classes, reading.positive, random_state
+    )
 
 
 def _runs(
@@ -106,10 +108,10 @@ def _runs(
     return runs
 
 
-def _measure(run: Run, fits: Sequence[Fit], folds: Folds, scorer: Scorer) -> Result:
+def _measure(run: Run, fits: Sequence[FoldResult], folds: Folds, yardstick: Yardstick) -> Result:
     tested = folds.tested
     predicted = np.empty((folds.repeats, len(tested)), np.intp)
-    probabilities = np.empty((*predicted.shape, len(scorer.names)))
+    probabilities = np.empty((*predicted.shape, len(yardstick.names)))
     for index, (split, fit) in enumerate(zip(folds.splits, fits, strict=True)):
         place = index // len(folds.names), tested.searchsorted(split.test)
         predicted[place], probabilities[place] = fit.classes, fit.probabilities
@@ -118,8 +120,8 @@ def _measure(run: Run, fits: Sequence[Fit], folds: Folds, scorer: Scorer) -> Res
         run.plan,
         predicted,
         probabilities,
-        scorer.measure(predicted, probabilities),
-        scorer.measure(predicted, probabilities, prevalence) if prevalence else None,
+        yardstick.measure(predicted, probabilities),
+        yardstick.measure(predicted, probabilities, prevalence) if prevalence else None,
         [fit.expansion for fit in fits if fit.expansion],
         [fit.model for fit in fits if fit.model],
     )
@@ -135,11 +137,11 @@ def _idle_expansions(results: Mapping[str, Result]) -> list[str]:
     return [f"Expansion added nothing to {', '.join(n)}{why}." for why, n in idle.items()]
 
 
-def _few_rows(scorer: Scorer) -> list[str]:
-    rarest = int(scorer.support.argmin()) if scorer.positive is None else scorer.positive
-    if (rows := scorer.support[rarest]) >= FEW_POSITIVES:
+def _few_rows(yardstick: Yardstick) -> list[str]:
+    rarest = int(yardstick.support.argmin()) if yardstick.positive is None else yardstick.positive
+    if (rows := yardstick.support[rarest]) >= FEW_POSITIVES:
         return []
-    what = "positives" if scorer.positive is not None else f"rows of {scorer.names[rarest]!r}"
+    what = "positives" if yardstick.positive is not None else f"rows of {yardstick.names[rarest]!r}"
     return [
         f"Fewer than {FEW_POSITIVES} {what} are tested ({rows}), so the figures are rough and "
         "even their errors are uncertain. Label more before choosing between methods."

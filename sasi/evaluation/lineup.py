@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from sasi.errors import SasiError
-from sasi.models.methods import ABLATIONS
-from sasi.models.plan import Plan
+from sasi.models.methods import ABLATIONS, find_ablation
+from sasi.training.plan import Plan
 
 DEFAULT_METHODS = ("sasi", "sasi-2010", "hybrid", "majority", "all-positive")
 # They learn nothing from the text, so a corpus has nothing to give them.
@@ -21,7 +21,7 @@ _PUBLISHED_ROWS: dict[str, dict[str, Any]] = {
 
 def ablation_plans(plan: Plan) -> dict[str, Plan]:
     """The method's own rows; for the published SASI, the papers'."""
-    rows = _PUBLISHED_ROWS if plan.method == PUBLISHED_METHOD else ABLATIONS.get(plan.method)
+    rows = _PUBLISHED_ROWS if plan.method == PUBLISHED_METHOD else find_ablation(plan.method)
     if not rows:
         raise SasiError(
             f"{plan.method} has no parts to switch off for --ablation; use --method with one of "

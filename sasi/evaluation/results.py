@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from sasi import __version__
-from sasi.data.columns import make_room
-from sasi.data.files.chunks import Record
 from sasi.data.labels import LabelReading
-from sasi.data.metrics import Figures, Metrics
 from sasi.evaluation.lineup import BASELINES
+from sasi.evaluation.metrics import Figures, Metrics
 from sasi.evaluation.splits import Folds
+from sasi.files.chunks import Record
+from sasi.files.columns import make_room
 from sasi.models.model import Model
-from sasi.models.plan import Plan
+from sasi.training.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Result:
     probabilities: np.ndarray = field(repr=False)  # the same x classes
     metrics: Metrics
     at_prevalence: Metrics | None
-    expansions: list[dict[str, Any]] = field(repr=False)  # with a corpus, each fold's account
+    expansions: list[dict[str, Any]] = field(repr=False)  # with a corpus, each fold's breakdown
     models: list[Model] = field(repr=False)  # the first repeat's, if they were kept
     unexpanded: "Result | None" = None
 

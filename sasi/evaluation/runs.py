@@ -14,13 +14,13 @@ from threadpoolctl import threadpool_limits
 from sasi.data.targets import Split, Targets
 from sasi.errors import SasiError
 from sasi.evaluation.splits import Folds
-from sasi.expansion.pool import Pool
 from sasi.features.texts import Texts
-from sasi.learners.network import Network
 from sasi.models.model import Model, Predictions
-from sasi.models.plan import Plan
-from sasi.models.training import train
+from sasi.papers.networks import Network
 from sasi.progress import log, track
+from sasi.training.plan import Plan
+from sasi.training.pool import Pool
+from sasi.training.students import train
 
 _BATCH_TEXTS = 6000
 # A test file up to this size keeps its features for all methods. A larger one is streamed.
@@ -39,7 +39,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Fit:
+class FoldResult:
     """What one run made of one fold."""
 
     classes: np.ndarray
@@ -49,7 +49,7 @@ class Fit:
     model: Model | None
 
 
-Outcome = Fit | str  # or why there is none
+Outcome = FoldResult | str  # or why there is none
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class _Work:
             if run.optional:
                 return str(error)
             raise SasiError(f"{run.name}: {error}") from None
-        return Fit(
+        return FoldResult(
             np.concatenate([part.classes for part in parts]),
             np.concatenate([part.probabilities for part in parts]),
             model.record.get("expansion"),

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from sasi.data.columns import find_column, names_for, no_such_column
-from sasi.data.files.reading import PathName, display_name, read_records, text_chunks
 from sasi.data.labels import FIRST_POSITIVE_LEVEL, LEVELS, Key, label_key, yes_or_no
-from sasi.data.values import is_missing
 from sasi.errors import SasiError
 from sasi.evaluation.verdicts import Verdicts
+from sasi.files.cells import is_missing
+from sasi.files.columns import find_column, names_for, no_such_column
+from sasi.files.reading import PathName, display_name, read_records, text_chunks
 from sasi.progress import log
 
 ID_COLUMN = "audit_id"

@@ -10,13 +10,13 @@ from sasi.data.labels import label_key
 from sasi.data.targets import Split, Targets
 from sasi.errors import SasiError
 from sasi.features.texts import Texts, TextSettings
-from sasi.models.seed import prepare_dataset
+from sasi.training.seed import prepare_dataset
 
 MOST_FITS = 1000  # folds times repeats
 
 
 @dataclass(frozen=True)
-class Side:
+class Tokenised:
     """Labelled rows, tokenised once."""
 
     dataset: Dataset
@@ -24,8 +24,8 @@ class Side:
     targets: Targets
 
     @staticmethod
-    def of(dataset: Dataset, settings: TextSettings) -> "Side":
-        return Side(dataset, *prepare_dataset(dataset, settings))
+    def of(dataset: Dataset, settings: TextSettings) -> "Tokenised":
+        return Tokenised(dataset, *prepare_dataset(dataset, settings))
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Folds:
     tests every row of `tested` once.
     """
 
-    training: Side
-    testing: Side
+    training: Tokenised
+    testing: Tokenised
     splits: list[Split]
     names: list[object]  # of one repeat's folds
     notes: list[str]
@@ -95,8 +95,8 @@ def make_folds(
     if repeats < 1:
         raise SasiError(f"--repeats is 1 or more, not {repeats}")
     settings = settings or TextSettings()
-    training = Side.of(dataset, settings)
-    testing = training if test is None else Side.of(test, settings)
+    training = Tokenised.of(dataset, settings)
+    testing = training if test is None else Tokenised.of(test, settings)
     notes = _check_testable(testing)
     if test is not None:
         return _held_out(training, testing, notes)
@@ -105,18 +105,18 @@ def make_folds(
     _check_fits(folds * repeats, "lower --folds or --repeats")
     targets = training.targets
     rows = np.flatnonzero(targets.validates)
-    classes, units = targets.classes[rows], targets.units[rows]
-    check_folds(classes, units, folds, targets.reading.classes)
+    classes, clusters = targets.classes[rows], targets.clusters[rows]
+    check_folds(classes, clusters, folds, targets.reading.classes)
     splits = []
     for repeat in range(repeats):
-        fold_of = assign_folds(classes, units, folds, random_state + repeat)
-        splits += [_split(rows[fold_of == fold], targets.units) for fold in range(folds)]
+        fold_of = assign_folds(classes, clusters, folds, random_state + repeat)
+        splits += [_split(rows[fold_of == fold], targets.clusters) for fold in range(folds)]
     return Folds(training, training, splits, list(range(1, folds + 1)), notes)
 
 
-def _split(test: np.ndarray, units: np.ndarray) -> Split:
-    """Every row trains, unless it shares a unit with a tested one."""
-    return Split(np.flatnonzero(~np.isin(units, units[test])), test)
+def _split(test: np.ndarray, clusters: np.ndarray) -> Split:
+    """Every row trains, unless it shares a cluster with a tested one."""
+    return Split(np.flatnonzero(~np.isin(clusters, clusters[test])), test)
 
 
 def _check_fits(fits: int, remedy: str) -> None:
@@ -124,7 +124,7 @@ def _check_fits(fits: int, remedy: str) -> None:
         raise SasiError(f"that makes {fits:,} folds, and the limit is {MOST_FITS:,}; {remedy}")
 
 
-def _check_testable(side: Side) -> list[str]:
+def _check_testable(side: Tokenised) -> list[str]:
     added, validates = side.targets.added, side.targets.validates
     if added.any():
         raise SasiError(
@@ -143,7 +143,7 @@ def _check_testable(side: Side) -> list[str]:
     return []
 
 
-def _held_out(training: Side, testing: Side, notes: list[str]) -> Folds:
+def _held_out(training: Tokenised, testing: Tokenised, notes: list[str]) -> Folds:
     if testing.dataset.reading != training.dataset.reading:
         raise SasiError("the test rows' labels were read another way; pass reading=dataset.reading")
     test = np.flatnonzero(testing.targets.validates)
@@ -161,7 +161,7 @@ def _held_out(training: Side, testing: Side, notes: list[str]) -> Folds:
     return Folds(training, testing, [split], ["test"], notes, overlap)
 
 
-def _given_folds(side: Side, column: str, notes: list[str]) -> Folds:
+def _given_folds(side: Tokenised, column: str, notes: list[str]) -> Folds:
     dataset, targets = side.dataset, side.targets
     rows = np.flatnonzero(targets.validates)
     cells = dataset.column(column)
@@ -184,7 +184,7 @@ def _given_folds(side: Side, column: str, notes: list[str]) -> Folds:
     for fold, name in enumerate(names):
         test = rows[fold_of == fold]
         # The user's folds may part a group, but no fold learns a text that it is tested on.
-        related = ~targets.validates & np.isin(targets.units, targets.units[test])
+        related = ~targets.validates & np.isin(targets.clusters, targets.clusters[test])
         train = np.flatnonzero(~np.isin(copies, copies[test]) & ~related)
         if len(np.unique(targets.classes[train])) < 2:
             raise SasiError(
@@ -192,8 +192,8 @@ def _given_folds(side: Side, column: str, notes: list[str]) -> Folds:
                 "spread each class over several folds"
             )
         splits.append(Split(train, test))
-    units = targets.units[rows]
-    if parted := np.count_nonzero(np.bincount(np.unique([units, fold_of], axis=1)[0]) > 1):
+    clusters = targets.clusters[rows]
+    if parted := np.count_nonzero(np.bincount(np.unique([clusters, fold_of], axis=1)[0]) > 1):
         notes.append(
             f"The column {column!r} parts {parted:,} groups or sets of copies. Copies of a test "
             "text are left out of training; the other rows of its group are not."

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sasi.data.ranking import ratio
+from sasi.learners.ranking import ratio
 
 # For each stratum, from the highest scores down: where it ends among the rows of its verdict, and
 # its share of the sheet. Misses gather just under the threshold, so the sample is denser there.

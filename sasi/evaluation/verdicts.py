@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sasi.data.columns import find_column
-from sasi.data.files.reading import PathName, display_name, read_chunks
 from sasi.data.labels import MAX_CLASSES, Key, label_key, yes_or_no
-from sasi.data.values import as_number, is_missing
 from sasi.errors import SasiError
+from sasi.files.cells import as_number, is_missing
+from sasi.files.columns import find_column
+from sasi.files.reading import PathName, display_name, read_chunks
 from sasi.progress import track
 
 _NOT_LETTERS = bytes(set(range(128)) - set(string.ascii_letters.encode()))

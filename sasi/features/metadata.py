@@ -1,7 +1,7 @@
-"""Views of a row's other columns, which a model sees only on request."""
+"""Views of what is known besides the text: other columns, and other models' scores."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -47,3 +47,15 @@ class Titles(View, name="titles"):
     def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
         clues = Words(longest=self.longest).describe(self._titles(text), columns)
         return [replace(clue, kind="title", spans=()) for clue in clues]
+
+
+@dataclass
+class Stacked(View, name="stacked"):
+    model: Any  # a fitted `Model`, which is saved inside the one that stacks it
+    title: str
+
+    def transform(self, texts: Texts) -> np.ndarray:
+        return texts.remember(self.model, lambda t: self.model.predict(t.rows).probabilities)
+
+    def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
+        return [Clue("model", self.title)] * len(columns)

@@ -9,7 +9,12 @@ import numpy as np
 from scipy import sparse
 
 from sasi.data.folds import link_rows
-from sasi.data.rows import Row
+from sasi.errors import SasiError
+from sasi.files.atomic import PathName
+from sasi.files.cells import as_name, is_missing
+from sasi.files.columns import find_column
+from sasi.files.reading import read_records
+from sasi.files.rows import Row
 from sasi.patterns.stream import Stream
 from sasi.stored import Stored
 from sasi.text.names import NAME_COLUMNS, Entities, tag_names
@@ -29,7 +34,7 @@ class TextSettings(Stored, name="text-settings"):
 class Texts:
     """A batch of texts. A selection or a join of batches reuses what they have computed."""
 
-    classes: WordClasses  # set by `under`
+    classes: WordClasses  # set by `with_word_classes`
 
     def __init__(
         self,
@@ -52,7 +57,7 @@ class Texts:
     def extend(self, more: "Texts") -> "Texts":
         return Texts([*self.rows, *more.rows], self.settings, [(self, None), (more, None)])
 
-    def under(self, classes: WordClasses) -> "Texts":
+    def with_word_classes(self, classes: WordClasses) -> "Texts":
         """The same texts, read with one model's word classes."""
         texts = Texts(self.rows, self.settings, [(self, None)])
         texts.classes = classes
@@ -84,7 +89,7 @@ class Texts:
         """One id a text, which its copies share."""
         return self.remember("fingerprints", lambda texts: texts._untagged.fingerprints())
 
-    def units(self) -> np.ndarray:
+    def clusters(self) -> np.ndarray:
         """A number for each row, shared within a group and among copies of a text."""
         return link_rows(self.fingerprints, self.column("group"))
 
@@ -111,3 +116,24 @@ class Texts:
         if len(parts) == 1:
             return parts[0]
         return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
+
+
+_NAME, _KIND = ("name", "entity", "text"), ("kind", "type", "tag")
+
+
+def read_entities(path: PathName) -> Entities:
+    """A name without a kind is a product's."""
+    names = {}
+    for record in read_records(path, _NAME):
+        if (column := find_column(record, _NAME)) is None:
+            raise SasiError(f"{path} has no 'name' column, only {list(record)}; rename one")
+        given = record.get(find_column(record, _KIND))
+        kind = "product" if is_missing(given) else str(given).strip(" []").lower()
+        if not is_missing(record[column]):
+            names[as_name(record[column])] = "book" if kind == "title" else kind
+    if not names:
+        raise SasiError(f"{path} holds no name; list one a line, or leave out --entities")
+    try:
+        return Entities(names)
+    except SasiError as error:
+        raise SasiError(f"{path}: {error}") from None

@@ -3,6 +3,7 @@
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
+from zlib import crc32
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class Account:
+class Breakdown:
     """How one text got its decision for one class."""
 
     # For each block, some columns and what each added.
@@ -52,7 +53,7 @@ class Learner(Stored):
         """Texts x `targets.scored`; higher is likelier, on a scale of about -1 to 1."""
         raise NotImplementedError
 
-    def account(self, blocks: list[Block], column: int) -> Account | None:
+    def break_down(self, blocks: list[Block], column: int) -> Breakdown | None:
         """Explain one column of the decision on a batch of one text, if the learner can."""
         return None
 
@@ -71,3 +72,8 @@ class Learner(Stored):
             decisions.append(twin.decide([block.take(split.test) for block in blocks]))
         self.fit(blocks, targets)
         return HeldOut.gather(splits, decisions)
+
+
+def seed_from(split: Split) -> int:
+    """A split follows the user's random state, and so does a seed that is taken from it."""
+    return crc32(split.test.astype("<i8").tobytes())

@@ -1,16 +1,51 @@
 """A linear model over several views, each at unit length times its weight."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from sasi.data.targets import HeldOut, Split, Targets
+from sasi.features.hashed import COLUMN_BITS
+from sasi.features.texts import Matrix
 from sasi.features.view import Block
-from sasi.learners.design import Design
-from sasi.learners.learner import Account, Learner, unfitted
-from sasi.learners.ridge import fit_ridge
-from sasi.learners.scaling import Scaling, fit_scaling, scale, view_shares
-from sasi.learners.weights import ViewWeights
+from sasi.learners.calibration import Calibration
+from sasi.learners.learner import Breakdown, Learner, unfitted
+from sasi.learners.ridge import Design, fit_ridge
+from sasi.learners.scaling import Scaling, TfIdf, fit_scaling, scale, view_shares
+from sasi.stored import Stored
+
+
+@dataclass
+class ViewWeights(Stored, name="view-weights"):
+    scaling: Scaling
+    weights: np.ndarray  # scaled features x scored classes
+
+    @cached_property
+    def _by_column(self) -> np.ndarray:
+        """For one class, two tables over all hashes: weight x idf, and idf squared.
+
+        A product with each gives a text's sum and its length, so no vector is ever scaled.
+        """
+        assert isinstance(self.scaling, TfIdf)
+        tables, idf = np.zeros((2, 1 << COLUMN_BITS), np.float32), self.scaling.idf
+        tables[:, self.scaling.columns] = self.weights[:, 0] * idf, idf**2
+        return tables
+
+    def decide(self, matrix: Matrix) -> np.ndarray:
+        hashed = isinstance(self.scaling, TfIdf) and matrix.shape[1] == 1 << COLUMN_BITS
+        if not hashed or self.weights.shape[1] > 1:
+            return self.scaling.apply(matrix) @ self.weights
+        sums, squares = (matrix @ table for table in self._by_column)
+        return (sums / np.sqrt(np.where(squares > 0, squares, 1)))[:, None]
+
+    def contributions(self, matrix: Matrix, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """The columns of one text that count, and what each adds to its decision."""
+        scaled: Matrix = self.scaling.apply(matrix)
+        if isinstance(self.scaling, TfIdf):
+            added = scaled.data * self.weights[scaled.indices, column]
+            return self.scaling.columns[scaled.indices], added
+        return np.arange(scaled.shape[1]), scaled[0] * self.weights[:, column]
 
 
 @dataclass
@@ -31,10 +66,10 @@ class LinearScores(Learner, name="linear-scores"):
         parts = (view.decide(block.matrix) for view, block in zip(self.views, blocks, strict=True))
         return sum(parts, self.bias.astype(float))
 
-    def account(self, blocks: list[Block], column: int) -> Account:
+    def break_down(self, blocks: list[Block], column: int) -> Breakdown:
         pairs = zip(self.views, blocks, strict=True)
         added = [view.contributions(block.matrix, column) for view, block in pairs]
-        return Account(added, float(self.bias[column]))
+        return Breakdown(added, float(self.bias[column]))
 
 
 @dataclass
@@ -62,3 +97,26 @@ class Linear(LinearScores, name="linear"):
         self.keep_weights(blocks, scalings, solution.weights)
         self.bias, self.cost = solution.bias, solution.cost
         return solution.held_out
+
+
+@dataclass
+class Constant(Learner, name="constant"):
+    """Takes any one block, for its number of rows."""
+
+    positive: bool = False  # answer with the positive (or rarest) class, not the commonest
+    answer: np.ndarray = field(default_factory=unfitted)
+
+    def fit(self, blocks: list[Block], targets: Targets) -> None:
+        chosen = int(targets.prior.argmax())
+        if self.positive:
+            chosen = targets.scored[targets.prior[targets.scored].argmin()]
+        self.answer = np.eye(len(targets.prior))[chosen, targets.scored]
+
+    def fixed_calibration(self, targets: Targets) -> Calibration:
+        return Calibration(targets.reading.positive, targets.prior.tolist())
+
+    def decide(self, blocks: list[Block]) -> np.ndarray:
+        return np.tile(self.answer, (blocks[0].matrix.shape[0], 1))
+
+    def break_down(self, blocks: list[Block], column: int) -> Breakdown:
+        return Breakdown([(np.zeros(0, int), np.zeros(0))], float(self.answer[column]))

@@ -9,7 +9,7 @@ from sasi.data.labels import LEVELS
 from sasi.data.targets import Targets
 from sasi.features.view import Block
 from sasi.learners.calibration import Calibration
-from sasi.learners.learner import Account, Learner, Vote, unfitted
+from sasi.learners.learner import Breakdown, Learner, Vote, unfitted
 from sasi.learners.nearest import exact_products, nearest, squared_lengths, tie_order
 
 # Vectors are rounded to whole multiples of 1 / _GRID. Sums of their products are then exact,
@@ -92,7 +92,7 @@ class PublishedNeighbours(Learner, name="published-neighbours"):
         voted = (shares[..., None] * self.ballots[places]).sum(axis=1)
         return np.where(shares.any(axis=1, keepdims=True), voted, self.fallback)
 
-    def account(self, blocks: list[Block], column: int) -> Account:
+    def break_down(self, blocks: list[Block], column: int) -> Breakdown:
         places, distances, shares = (found[0] for found in self._neighbours(blocks))
         votes = [
             Vote(int(self.rows[place]), float(distance), share * float(self.ballots[place, column]))
@@ -103,4 +103,4 @@ class PublishedNeighbours(Learner, name="published-neighbours"):
         shared = self._vectors(blocks)[0][0] * (shares @ self.patterns[places]) / _GRID**2
         added = [(np.flatnonzero(shared), shared[shared > 0])] * self.has_patterns
         added += [(np.zeros(0, int), np.zeros(0))] * self.has_punctuation
-        return Account(added, 0.0 if votes else float(self.fallback[column]), votes, "shared")
+        return Breakdown(added, 0.0 if votes else float(self.fallback[column]), votes, "shared")

@@ -1,1 +1,1 @@
-"""Methods, fitted models, explanations, the model file and the estimators."""
+"""The kinds of model, their explanations, the table of methods and the model file."""

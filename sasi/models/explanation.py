@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from sasi.data.rows import Row
 from sasi.errors import SasiError
-from sasi.features.punctuation import NAMES, count_punctuation
+from sasi.features.counts import NAMES, count_punctuation
 from sasi.features.texts import Texts
 from sasi.features.view import Clue, Span
-from sasi.learners.learner import Account, Measure
+from sasi.files.rows import Row
+from sasi.learners.learner import Breakdown, Measure
 from sasi.models.model import Model
 
 # Finding a pattern's words is slow, and hundreds match a little. The rest are summed.
@@ -96,14 +96,14 @@ class Explanation:
 
 
 def explain(model: Model, row: str | Row) -> Explanation:
-    text = Texts([row], model.settings).under(model.scorer.classes)
+    text = Texts([row], model.settings).with_word_classes(model.scorer.classes)
     if not text.strings[0].strip():
         raise SasiError("there is nothing to explain: the text is empty")
     result, reading, calibration = model.predict_texts(text), model.reading, model.calibration
     many = reading.positive is None
     column = int(result.classes[0]) if many else 0
-    account = model.scorer.learner.account(model.scorer.blocks(text), column)
-    if account is None:
+    breakdown = model.scorer.learner.break_down(model.scorer.blocks(text), column)
+    if breakdown is None:
         raise SasiError(
             f"this {model.record['method']} model cannot say why; train hybrid or sasi for that"
         )
@@ -118,12 +118,12 @@ def explain(model: Model, row: str | Row) -> Explanation:
         towards=reading.classes[column if reading.positive is None else reading.positive],
         informed=bool(result.informed[0]),
         decision=float(result.decisions[0, column]),
-        baseline=account.baseline,
+        baseline=breakdown.baseline,
         slope=calibration.slope,
         intercept=calibration.intercepts[column] if calibration.intercepts else None,
-        measure=account.measure,
-        reasons=_reasons(model, text, account) if len(text.tokens.words) else (),
-        neighbours=_neighbours(model, account),
+        measure=breakdown.measure,
+        reasons=_reasons(model, text, breakdown) if len(text.tokens.words) else (),
+        neighbours=_neighbours(model, breakdown),
         punctuation=dict(zip(NAMES, count_punctuation(text)[0].tolist(), strict=True)),
     )
 
@@ -136,10 +136,10 @@ def explain_if_able(model: Model, row: str | Row) -> Explanation | None:
         return None
 
 
-def _reasons(model: Model, text: Texts, account: Account) -> tuple[Reason, ...]:
+def _reasons(model: Model, text: Texts, breakdown: Breakdown) -> tuple[Reason, ...]:
     amounts: dict[Clue, float] = defaultdict(float)
     spans: dict[Clue, set[Span]] = defaultdict(set)
-    for view, (columns, added) in zip(model.scorer.views, account.contributions, strict=True):
+    for view, (columns, added) in zip(model.scorer.views, breakdown.contributions, strict=True):
         order = np.argsort(-np.abs(added), kind="stable")
         named = order[:_MOST_NAMED_PATTERNS] if view.slow_to_describe else order
         clues = view.describe(text, columns[named].tolist())
@@ -157,12 +157,12 @@ def _reasons(model: Model, text: Texts, account: Account) -> tuple[Reason, ...]:
     return tuple(sorted(reasons, key=lambda r: (r.kind == "rest", -abs(r.contribution))))
 
 
-def _neighbours(model: Model, account: Account) -> tuple[Neighbour, ...]:
+def _neighbours(model: Model, breakdown: Breakdown) -> tuple[Neighbour, ...]:
     if not (known := model.examples):
         return ()
     return tuple(
         Neighbour(
             known.texts[v.row], known.labels[v.row], v.distance, v.share, bool(known.added[v.row])
         )
-        for v in account.votes
+        for v in breakdown.votes
     )

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-import sasi.models.plan  # noqa: F401  (importing a stored class is what registers it)
-from sasi.data.files.atomic import replacing
+import sasi.features.metadata  # noqa: F401
 from sasi.errors import SasiError
+from sasi.files.atomic import replacing
+from sasi.models.methods import METHODS, find_method
 from sasi.models.model import Model
 from sasi.stored import Stored
 
@@ -110,6 +111,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
 def _decode(value: Any, archive: zipfile.ZipFile, opened: set[int]) -> Any:
     match value:
         case {"class": name, "fields": fields}:
+            if name not in Stored.registry:
+                list(map(find_method, METHODS))
             if name not in Stored.registry:
                 raise SasiError(f"{archive.filename}: the model needs a newer sasi, for {name!r}")
             return Stored.registry[name](**_decode({"dict": fields}, archive, opened))

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from sasi.data.labels import LabelReading
-from sasi.data.rows import Row
 from sasi.features.texts import Texts, TextSettings
 from sasi.features.view import require_columns
+from sasi.files.rows import Row
 from sasi.learners.calibration import Calibration
-from sasi.models.scorer import Scorer
+from sasi.models.pipeline import Decider
 from sasi.stored import Stored
 from sasi.text.hashing import IdIndex
 from sasi.text.ragged import blocks, offsets_of, row_counts
@@ -44,7 +44,7 @@ class Examples(Stored, name="examples"):
 class Model(Stored, name="model"):
     reading: LabelReading
     settings: TextSettings
-    scorer: Scorer
+    scorer: Decider
     calibration: Calibration
     known_words: np.ndarray | None
     examples: Examples | None

@@ -9,10 +9,9 @@ from typing import Any
 from sasi import __version__
 from sasi.errors import SasiError, import_extra
 from sasi.progress import log, track
-from sasi.scoring.batch import score_piece
-from sasi.scoring.findings import Findings
+from sasi.scoring.batch import Findings, score_piece
 from sasi.scoring.folder import Task
-from sasi.scoring.job import Job
+from sasi.scoring.sources import Job
 
 CONNECT_SECONDS = 10
 _RESUME = "run the command again, which skips the finished files"

@@ -17,17 +17,14 @@ from typing import Any
 import numpy as np
 
 from sasi import __version__
-from sasi.data.files.atomic import PathName, remove_drafts, replacing
-from sasi.data.files.reading import DELIMITER_OF, JSON_LINES, extension, open_bytes
-from sasi.data.files.writing import encoder_for, writing
 from sasi.errors import SasiError
+from sasi.files.atomic import PathName, remove_drafts, replacing
+from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension, open_bytes
+from sasi.files.writing import encoder_for, writing
 from sasi.progress import log, track
-from sasi.scoring.batch import Scored, score_piece
+from sasi.scoring.batch import Findings, Scored, gather, score_piece
 from sasi.scoring.cores import on_cores
-from sasi.scoring.findings import Findings
-from sasi.scoring.job import Job
-from sasi.scoring.sources import Piece, Source
-from sasi.scoring.stream import gather
+from sasi.scoring.sources import Job, Piece, Source
 
 RECEIPTS = ".sasi"
 _KEPT_FORMATS = (*JSON_LINES, *DELIMITER_OF, ".json", ".xlsx", ".parquet")

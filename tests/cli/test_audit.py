@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sasi.data.files.reading import read_records
-from sasi.data.files.writing import write_rows
+from sasi.files.reading import read_records
+from sasi.files.writing import write_rows
 
 FIGURES = ("precision", "recall", "false_positive_rate", "false_negative_rate", "prevalence")
 

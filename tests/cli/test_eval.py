@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from sasi import __version__
-from sasi.data.bundled import corpus_path
-from sasi.models.methods import ABLATIONS
+from sasi.data.corpus import corpus_path
 from tests.evaluation.samples import easy_rows, save, seed_rows
 
 CONTRACT = {"precision", "recall", "f1", "macro_f1", "accuracy"}
@@ -145,7 +144,10 @@ def test_the_ablation_has_the_papers_six_rows_and_three_without_a_corpus(sasi, s
 
 
 def test_a_method_with_an_ablation_of_its_own_gets_those_rows(sasi, seed, monkeypatch):
-    monkeypatch.setitem(ABLATIONS, "hybrid", {"loose": {"cost": 9.0}, "tight": {"cost": 0.01}})
+    monkeypatch.setattr(
+        "sasi.evaluation.lineup.find_ablation",
+        dict([("hybrid", {"loose": {"cost": 9.0}, "tight": {"cost": 0.01}})]).get,
+    )
     rows = sasi("eval", seed, *HYBRID, "--ablation", "--json").json["methods"]
     costs = {name: row["options"]["settings"]["cost"] for name, row in rows.items()}
     assert costs == {"loose": 9, "tight": 0.01}

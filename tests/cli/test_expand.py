@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from sasi.data.dataset import read_labelled
-from sasi.data.files.writing import write_rows
 from sasi.features.texts import TextSettings
+from sasi.files.writing import write_rows
 from sasi.models.file import load_model
-from sasi.models.seed import prepare_dataset
+from sasi.training.seed import prepare_dataset
 from tests import samples
 from tests.expansion.samples import invent, load, save, unlabelled
 

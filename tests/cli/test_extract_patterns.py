@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from sasi.data.files.reading import read_records
+from sasi.files.reading import read_records
 
 NOUNS = [
     "lid",

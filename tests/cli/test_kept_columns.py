@@ -1,7 +1,7 @@
 import pytest
 
-from sasi.data.files.reading import read_records
-from sasi.data.files.writing import write_rows
+from sasi.files.reading import read_records
+from sasi.files.writing import write_rows
 from tests.samples import CORPUS, ROWS
 
 

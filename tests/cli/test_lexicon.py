@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from sasi.data.files.writing import write_rows
-from sasi.data.word_lists import read_valences, read_word_list
 from sasi.errors import SasiError
+from sasi.files.writing import write_rows
+from sasi.papers.word_lists import read_valences, read_word_list
 
 TEXTS = {
     "positive": ["good good day :)", "Good day", "good 42 =)", "day"],

@@ -9,12 +9,12 @@ import xlsxwriter
 
 from sasi.cli import inputs
 from sasi.cli.options import ColumnOptions, LabelOptions
-from sasi.data.bundled import seed_path
+from sasi.data.corpus import seed_path
 from sasi.data.dataset import read_corpus, read_labelled
-from sasi.data.files.chunks import keys_of
-from sasi.data.files.writing import write_rows
 from sasi.data.labels import read_labels
 from sasi.errors import SasiError
+from sasi.files.chunks import keys_of
+from sasi.files.writing import write_rows
 
 
 @pytest.fixture

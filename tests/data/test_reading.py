@@ -5,11 +5,11 @@ import pickle
 
 import pytest
 
-from sasi.data.files import decoding
-from sasi.data.files.chunks import CHUNK_ROWS
-from sasi.data.files.reading import read_chunks, read_records
-from sasi.data.rows import MAX_TEXT_CHARACTERS
 from sasi.errors import SasiError
+from sasi.files import decoding
+from sasi.files.chunks import CHUNK_ROWS
+from sasi.files.reading import read_chunks, read_records
+from sasi.files.rows import MAX_TEXT_CHARACTERS
 
 
 @pytest.fixture

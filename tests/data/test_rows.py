@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sasi.data.rows import MAX_TEXT_CHARACTERS, as_rows
 from sasi.errors import SasiError
+from sasi.files.rows import MAX_TEXT_CHARACTERS, as_rows
 
 
 def test_a_list_of_strings_passes_through():

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from sasi.data.tags import KINDS, find_tags
+from sasi.papers.tags import KINDS, find_tags
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import gzip
 import numpy as np
 import pytest
 
-from sasi.data.word_vectors import read_word_vectors
 from sasi.errors import SasiError
+from sasi.papers.word_vectors import read_word_vectors
 from sasi.text.hashing import word_ids
 from sasi.text.tokeniser import tokenise
 

@@ -15,10 +15,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sasi.data.files.atomic import check_output, replacing
-from sasi.data.files.reading import read_records
-from sasi.data.files.writing import encoder_for, write_rows, writing
 from sasi.errors import SasiError
+from sasi.files.atomic import check_output, replacing
+from sasi.files.reading import read_records
+from sasi.files.writing import encoder_for, write_rows, writing
 
 PARQUET = pytest.param(
     "parquet", marks=pytest.mark.skipif(not find_spec("pyarrow"), reason="extra")
@@ -120,7 +120,7 @@ def test_a_failed_write_leaves_the_earlier_file(earlier, tmp_path, failure, seen
 
 def test_a_killed_write_leaves_the_earlier_file(earlier):
     script = (
-        "import os, sys; from sasi.data.files.atomic import replacing\n"
+        "import os, sys; from sasi.files.atomic import replacing\n"
         "with replacing(sys.argv[1]) as file: file.write(b'a' * 99999); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", script, earlier]).returncode == 9

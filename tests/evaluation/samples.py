@@ -4,7 +4,7 @@ import json
 import random
 from pathlib import Path
 
-from sasi.data.bundled import seed_path
+from sasi.data.corpus import seed_path
 from sasi.data.dataset import read_labelled
 
 

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from sasi.evaluation import runs
-from sasi.evaluation.evaluate import evaluate, scorer_for
+from sasi.evaluation.evaluate import evaluate, yardstick_for
 from sasi.evaluation.splits import make_folds
-from sasi.expansion.settings import Expansion
-from sasi.models.plan import Plan
 from sasi.progress import log
+from sasi.training.plan import Expansion, Plan
 from tests.evaluation.samples import dataset, easy_rows, seed_rows
 
 
@@ -37,7 +36,7 @@ def test_a_peer_can_be_measured_on_the_same_folds_and_resamples(tmp_path):
     folds = make_folds(data, folds=3, random_state=4)
     assert (folds.assignment == evaluation.folds.assignment).all()
     result = evaluation.results["hybrid"]
-    again = scorer_for(folds, 4).measure(result.predicted, result.probabilities)
+    again = yardstick_for(folds, 4).measure(result.predicted, result.probabilities)
     assert again.to_json() == result.metrics.to_json()
 
 

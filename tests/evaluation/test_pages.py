@@ -10,10 +10,10 @@ import subprocess
 import pytest
 
 from sasi.evaluation.evaluate import evaluate
-from sasi.evaluation.report import write_report
-from sasi.evaluation.score_report import Tally, write_score_report
 from sasi.models.explanation import explain
-from sasi.models.plan import Plan
+from sasi.reports.eval_page import write_report
+from sasi.reports.score_page import Tally, write_score_report
+from sasi.training.plan import Plan
 from tests.evaluation.samples import dataset, easy_rows
 
 MARKUP = '<script>document.title = "x"</script><img src=x>'

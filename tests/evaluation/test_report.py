@@ -3,10 +3,9 @@ import re
 import pytest
 
 from sasi.evaluation.evaluate import evaluate
-from sasi.evaluation.mistakes import worst_mistakes
-from sasi.evaluation.report import write_report
 from sasi.models.explanation import explain
-from sasi.models.plan import Plan
+from sasi.reports.eval_page import worst_mistakes, write_report
+from sasi.training.plan import Plan
 from tests.evaluation.samples import dataset, easy_rows, seed_rows
 
 

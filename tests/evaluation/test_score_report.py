@@ -2,14 +2,14 @@ import pickle
 
 import numpy as np
 
-from sasi.evaluation import tally
-from sasi.evaluation.page import quote
-from sasi.evaluation.score_report import Tally, write_score_report
 from sasi.features.texts import TextSettings
 from sasi.models.explanation import explain
-from sasi.models.plan import Plan
-from sasi.models.seed import prepare_dataset
-from sasi.models.training import train
+from sasi.reports.page import quote
+from sasi.reports.score_page import Tally, write_score_report
+from sasi.scoring import tally
+from sasi.training.plan import Plan
+from sasi.training.seed import prepare_dataset
+from sasi.training.students import train
 from tests.evaluation.samples import dataset, easy_rows
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sasi.data.labels import read_labels
 from sasi.features.texts import TextSettings
-from sasi.models.seed import prepare
+from sasi.training.seed import prepare
 
 _LETTERS = list("abcdefghijklmnopqrstuvwxyz")
 

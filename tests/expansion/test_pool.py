@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from sasi.expansion import passages
-from sasi.expansion.pool import gather_pool
-from sasi.expansion.settings import Expansion
 from sasi.features.texts import Texts
 from sasi.text.hashing import word_ids
+from sasi.training import openings as passages
+from sasi.training.plan import Expansion
+from sasi.training.pool import gather_pool
 from tests.expansion.samples import invent, unlabelled
 
 OPENING = "Just what I always wanted in"

@@ -4,13 +4,12 @@ import pickle
 import numpy as np
 import pytest
 
-from sasi.data.bundled import corpus_path, seed_path
+from sasi.data.corpus import corpus_path, seed_path
 from sasi.data.dataset import read_corpus, read_labelled
-from sasi.expansion.pool import gather_pool
-from sasi.expansion.settings import Expansion
-from sasi.models.growing import expand
-from sasi.models.plan import Plan
-from sasi.models.training import train
+from sasi.training.expansion import expand
+from sasi.training.plan import Expansion, Plan
+from sasi.training.pool import gather_pool
+from sasi.training.students import train
 from tests.expansion.samples import invent, prepared, unlabelled
 
 SEED, CORPUS, TEST = invent(60, 1), invent(1200, 2), invent(400, 3)

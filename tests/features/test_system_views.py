@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from sasi.features.informality import Profanity, Slang
-from sasi.features.phrases import Phrases
-from sasi.features.polarity import Lexicon
-from sasi.features.pooled_vectors import PooledVectors, read_vector_table
-from sasi.features.sentiment import WordSentiment, clauses
+from sasi.features.counts import Lexicon
 from sasi.features.texts import Texts
-from sasi.features.validity import NameIndex, Validity, read_name_index
+from sasi.papers.irony_svm import PooledVectors, read_vector_table
+from sasi.papers.satire import Profanity, Slang
+from sasi.papers.sentiment import WordSentiment, clauses
+from sasi.papers.validity import NameIndex, Validity, read_name_index
+from sasi.papers.word_lists import Phrases
 
 
 def test_sentiment_counts_sums_and_shifts_stay_within_a_text():

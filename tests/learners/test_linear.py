@@ -5,8 +5,7 @@ from sklearn.linear_model import Ridge
 from sasi.data.labels import read_labels
 from sasi.data.targets import HeldOut, Targets
 from sasi.learners.calibration import calibrate
-from sasi.learners.design import Design
-from sasi.learners.ridge import fit_ridge
+from sasi.learners.ridge import Design, fit_ridge
 
 
 def targets_of(labels):

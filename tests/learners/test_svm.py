@@ -7,10 +7,10 @@ from sklearn.svm import SVC
 from sasi.data.labels import read_labels
 from sasi.data.targets import Targets
 from sasi.features.view import Block
-from sasi.learners.rbf_svm import RbfSvm
-from sasi.learners.relevance import Table, bi_normal_separation, chi_squared, mutual_information
 from sasi.learners.scaling import scale
-from sasi.learners.svm import Grid
+from sasi.papers.rbf_svm import RbfSvm
+from sasi.papers.relevance import Contingency, bi_normal_separation, chi_squared, mutual_information
+from sasi.papers.svm import Grid
 
 
 def targets_of(labels):
@@ -20,7 +20,7 @@ def targets_of(labels):
 def test_mutual_information_and_chi_squared_match_their_references():
     random = np.random.default_rng(0)
     labels, present = random.integers(3, size=90), random.random((90, 6)) < 0.4
-    table = Table.of(sparse.csr_array(present), targets_of(labels))
+    table = Contingency.of(sparse.csr_array(present), targets_of(labels))
     crossed = [stats.contingency.crosstab(labels, column).count for column in present.T]
     assert mutual_information(table) == pytest.approx(
         [mutual_info_score(labels, column) for column in present.T]
@@ -29,7 +29,7 @@ def test_mutual_information_and_chi_squared_match_their_references():
 
 
 def test_bi_normal_separation_clips_its_rates():
-    table = Table(np.array([[5.0, 10.0], [0.0, 20.0], [5.0, 0.0]]), np.array([10.0, 20.0]))
+    table = Contingency(np.array([[5.0, 10.0], [0.0, 20.0], [5.0, 0.0]]), np.array([10.0, 20.0]))
     assert bi_normal_separation(table) == pytest.approx([0, 6.5811, 3.2905], abs=1e-4)
 
 

@@ -13,7 +13,7 @@ def patterns_of(texts, hfw_only, band=(), groups=None, fewest_groups=1):
     classes = WordClasses(
         word_ids([*hfw_only, *band]), np.array([False] * len(hfw_only) + [True] * len(band))
     )
-    stream = Texts(texts).under(classes).stream(edges=False)
+    stream = Texts(texts).with_word_classes(classes).stream(edges=False)
     found = extract(stream, np.array(groups or range(len(texts))), fewest_groups)
     return {found.spell(index) for index in range(len(found))}
 
@@ -58,7 +58,7 @@ def test_a_pattern_of_one_product_is_dropped():
 
 def test_occurrences_are_the_matchers_exact_matches():
     texts = Texts(TEXTS)
-    stream = texts.under(texts.word_classes()).stream(edges=False)
+    stream = texts.with_word_classes(texts.word_classes()).stream(edges=False)
     found = extract(stream, np.arange(len(texts)))
     hfw_only = {stream.spell(place) for place in np.flatnonzero(~stream.is_cw)}
     matcher = Matcher([found.spell(index) for index in range(len(found))], hfw_only)

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from sasi.data.bundled import corpus_path, seed_path
-from sasi.data.files.reading import read_records
+from sasi.data.corpus import corpus_path, seed_path
+from sasi.files.reading import read_records
 
 SEED = list(read_records(seed_path()))
 REVIEWS = list(read_records(corpus_path()))

@@ -13,7 +13,7 @@ from tests.scoring.files import numbered, read, train, write
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr("sasi.data.files.lines.CHUNK_ROWS", 50)
+    monkeypatch.setattr("sasi.files.lines.CHUNK_ROWS", 50)
 
 
 @pytest.mark.parametrize("options", [["--sentences"], ["--top", 10]])

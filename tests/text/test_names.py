@@ -1,8 +1,7 @@
 import pytest
 
-from sasi.data.entities import read_entities
 from sasi.errors import SasiError
-from sasi.features.texts import Texts, TextSettings
+from sasi.features.texts import Texts, TextSettings, read_entities
 
 KETTLE = {"product": "Brewhaven K200 Electric Kettle (Kitchen)"}
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from sasi.errors import SasiError
-from sasi.learners.network import Network
 from sasi.models.file import load_model, save_model
+from sasi.papers.networks import Network
 from tests.models.methods.topics import FILLER, fit, predicted, topics, write_topics
 
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs torch (the neural extra)")

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sasi.data.files.writing import write_rows
 from sasi.data.labels import read_labels
 from sasi.features.texts import TextSettings
+from sasi.files.writing import write_rows
 from sasi.models.explanation import explain
 from sasi.models.file import load_model, save_model
-from sasi.models.fitting import fit_model, fit_scorer
-from sasi.models.plan import Plan
-from sasi.models.seed import prepare
+from sasi.training.fitting import fit_decider, fit_model
+from sasi.training.plan import Plan
+from sasi.training.seed import prepare
 
 CUES = {
     "ironic": ["great, it broke", "just perfect, but I hate it", "wonderful lol, a damn mess"],
@@ -97,7 +97,7 @@ def test_weights_and_soft_targets_move_the_decision(system):
         shares = np.vstack([targets.shares[:-1], [ironic, 1 - ironic]])
         weights = np.append(targets.weights[:-1], weight)
         changed = replace(targets, shares=shares, weights=weights)
-        return fit_scorer(Plan(*SYSTEMS[system]), texts, changed).decide(texts)[-1, 0]
+        return fit_decider(Plan(*SYSTEMS[system]), texts, changed).decide(texts)[-1, 0]
 
     # Under a hinge loss, any clear majority can pull a row all the way to its margin.
     assert decision(0, 1) < decision(0.5, 1) < decision(1, 1)
@@ -211,6 +211,6 @@ def test_a_wrong_setting_is_refused(sasi, method, setting, message):
 
 
 def test_the_rbf_kernel_refuses_too_many_rows(sasi, monkeypatch):
-    monkeypatch.setattr("sasi.learners.rbf_svm.MAX_ROWS", 50)
+    monkeypatch.setattr("sasi.papers.rbf_svm.MAX_ROWS", 50)
     run = sasi("train", "data.csv", "--method", "irony-svm", "--set", "kernel=rbf", "--out", "m")
     assert run.code == 2 and "kernel=linear" in run.err

@@ -7,9 +7,9 @@ import numpy as np
 
 from sasi.data.labels import read_labels
 from sasi.features.texts import TextSettings
-from sasi.models.fitting import fit_model
-from sasi.models.plan import Plan
-from sasi.models.seed import prepare
+from sasi.training.fitting import fit_model
+from sasi.training.plan import Plan
+from sasi.training.seed import prepare
 
 CUES = {"food": ("soup", "bread"), "sky": ("rain", "cloud"), "work": ("desk", "memo")}
 FILLER = ("the", "a", "was", "so", "very", "my", "this", "and", "today", "again", "here", "now")

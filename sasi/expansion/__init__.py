@@ -1,1 +1,0 @@
-"""Growing a labelled seed from an unlabelled corpus."""

@@ -1,0 +1,189 @@
+"""The table of named methods, and sasi's own.
+
+A method is a function that returns a recipe. Its keyword parameters are its settings, and the
+first line of its docstring is its summary.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from sasi.errors import SasiError
+from sasi.features.counts import Polarity, Punctuation
+from sasi.features.encoder import DEFAULT_ENCODER, Encoded
+from sasi.features.metadata import Stars
+from sasi.features.ngrams import Capitals, Characters, Pairs, Shapes, Skeleton, Words
+from sasi.features.patterns import Patterns
+from sasi.features.view import View
+from sasi.learners.knn import Neighbours
+from sasi.learners.learner import Learner
+from sasi.learners.linear import Constant, Linear
+from sasi.learners.published_knn import PublishedNeighbours
+from sasi.patterns.components import ALPHA, GAMMA
+
+_SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass
+class Recipe:
+    views: list[View]
+    learner: Learner
+    # Whether a text with no word from the training texts gets the prior, not a guess.
+    needs_known_words: bool = True
+
+
+Method = Callable[..., Recipe]
+
+
+def default_settings(method: Method) -> dict[str, Any]:
+    return {name: p.default for name, p in inspect.signature(method).parameters.items()}
+
+
+def read_settings(name: str, method: Method, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """All the method's settings. A typed value takes the type of the setting's default."""
+    values = default_settings(method)
+    for key, value in settings.items():
+        if key not in values:
+            known = f"it has {', '.join(values)}" if values else "it has none"
+            raise SasiError(f"the method {name} has no setting {key!r}; {known}")
+        kind = type(values[key])
+        try:
+            if kind is bool:
+                value = _SWITCHES[str(value).lower()]
+            values[key] = kind(value)
+        except (KeyError, TypeError, ValueError):
+            raise SasiError(f"{key} takes a value such as {values[key]}, not {value!r}") from None
+    return values
+
+
+def require(holds: bool, rule: str) -> None:
+    """Refuse a setting that is out of range."""
+    if not holds:
+        raise SasiError(f"a setting is out of range: {rule}")
+
+
+def hybrid(cost: float = 0.3, evidence: float = 0.5) -> Recipe:
+    """Words, characters, patterns and punctuation under a linear model."""
+    require(cost > 0, "cost must be above 0")
+    require(0 <= evidence <= 1, "evidence must be from 0 to 1")
+    views = [
+        Words(),
+        Characters(),
+        Capitals(weight=0.45),
+        Skeleton(weight=0.4),
+        Pairs(weight=0.4),
+        Shapes(weight=0.35),
+        Punctuation(weight=0.1),
+        Polarity(weight=0.1),
+    ]
+    return Recipe(views, Linear(cost, evidence))
+
+
+def encoder(
+    encoder: str = DEFAULT_ENCODER, layer: int = 0, cost: float = 0.3, evidence: float = 0.5
+) -> Recipe:
+    """hybrid plus a frozen pretrained encoder; needs the neural extra."""
+    require(layer >= 0, "layer must be 1 or more, or 0 for a middle one")
+    recipe = hybrid(cost, evidence)
+    # As heavy as all the other views together.
+    views = [*recipe.views, Encoded(encoder, layer, weight=1.6)]
+    return Recipe(views, recipe.learner, needs_known_words=False)
+
+
+MOST_PATTERNS = 50_000
+
+
+def sasi(
+    k: int = 5,
+    alpha: float = 0.5,
+    gamma: float = GAMMA,
+    max_patterns: int = 3000,
+    axis_only: bool = False,
+) -> Recipe:
+    """Patterns and punctuation under a k-NN, in a space learned from the labels."""
+    _check(k, alpha, gamma, max_patterns)
+    views = [Patterns(most=max_patterns, alpha=alpha, gamma=gamma), Punctuation()]
+    return Recipe(views, Neighbours(k, axis_only))
+
+
+def sasi_2010(
+    k: int = 5,
+    alpha: float = ALPHA,
+    gamma: float = GAMMA,
+    max_patterns: int = 3000,
+    patterns: bool = True,
+    punctuation: bool = True,
+) -> Recipe:
+    """SASI as published by Tsur, Davidov & Rappoport (2010)."""
+    _check(k, alpha, gamma, max_patterns)
+    require(patterns or punctuation, "patterns and punctuation cannot both be off")
+    views: list[View] = []
+    if patterns:
+        views.append(Patterns(published=True, most=max_patterns, alpha=alpha, gamma=gamma))
+    if punctuation:
+        views.append(Punctuation(logarithmic=False))
+    return Recipe(views, PublishedNeighbours(k, patterns, punctuation), needs_known_words=False)
+
+
+def _check(k: int, alpha: float, gamma: float, max_patterns: int) -> None:
+    require(k >= 1, "k must be 1 or more")
+    require(0 <= alpha <= 1 and 0 <= gamma <= 1, "alpha and gamma must be from 0 to 1")
+    require(1 <= max_patterns <= MOST_PATTERNS, f"max_patterns must be 1 to {MOST_PATTERNS:,}")
+
+
+def majority() -> Recipe:
+    """Always the commonest class."""
+    return Recipe([Punctuation()], Constant(), needs_known_words=False)
+
+
+def all_positive() -> Recipe:
+    """Always the positive class; among many, the rarest."""
+    return Recipe([Punctuation()], Constant(positive=True), needs_known_words=False)
+
+
+def stars_only() -> Recipe:
+    """The star rating alone, without the text."""
+    return Recipe([Stars()], Linear(), needs_known_words=False)
+
+
+# Named, not imported, so that a method's code is loaded only when it is asked for.
+METHODS = {
+    "hybrid": "sasi.models.methods:hybrid",
+    "encoder": "sasi.models.methods:encoder",
+    "sasi": "sasi.models.methods:sasi",
+    "sasi-2010": "sasi.models.methods:sasi_2010",
+    "star-sentiment": "sasi.papers.star_sentiment:star_sentiment",
+    "bow": "sasi.papers.svm:bow",
+    "irony-svm": "sasi.papers.irony_svm:irony_svm",
+    "satire": "sasi.papers.satire:satire",
+    "enhanced-knn": "sasi.papers.enhanced_knn:enhanced_knn",
+    "cnn": "sasi.papers.networks:cnn",
+    "lstm": "sasi.papers.networks:lstm",
+    "cnn-lstm": "sasi.papers.networks:cnn_lstm",
+    "lstm-cnn": "sasi.papers.networks:lstm_cnn",
+    "naive-bayes": "sasi.papers.shallow:naive_bayes",
+    "logistic": "sasi.papers.shallow:logistic",
+    "forest": "sasi.papers.shallow:forest",
+    "majority": "sasi.models.methods:majority",
+    "all-positive": "sasi.models.methods:all_positive",
+    "stars-only": "sasi.models.methods:stars_only",
+}
+
+# What an ablation compares for a method: settings by row name.
+ABLATIONS = {
+    "enhanced-knn": "sasi.papers.enhanced_knn:ABLATION",
+    "irony-svm": "sasi.papers.irony_svm:ABLATION",
+    "satire": "sasi.papers.satire:ABLATION",
+}
+
+
+def find_method(name: str) -> Method:
+    if name not in list(METHODS):
+        raise SasiError(f"there is no method {name!r}; choose from {', '.join(METHODS)}")
+    return resolve_name(METHODS[name])
+
+
+def find_ablation(name: str) -> dict[str, dict[str, Any]] | None:
+    return resolve_name(ABLATIONS[name]) if name in ABLATIONS else None

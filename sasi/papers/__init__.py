@@ -1,0 +1,1 @@
+"""The neighbouring published systems, each with its own views and learners. Loaded when named."""

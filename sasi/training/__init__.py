@@ -1,0 +1,1 @@
+"""Fitting, calibration, expansion, and what to label next."""

@@ -1,0 +1,96 @@
+"""From a labelled seed, and perhaps a corpus, to a model."""
+
+import numpy as np
+
+from sasi.data.labels import FIRST_POSITIVE_LEVEL
+from sasi.data.targets import INNER_FOLDS, HeldOut, Targets
+from sasi.features.texts import Texts
+from sasi.models.model import Model
+from sasi.progress import log
+from sasi.text.word_classes import WordCounts
+from sasi.training.expansion import expand
+from sasi.training.fitting import fit_decider, fit_model
+from sasi.training.plan import Plan
+from sasi.training.pool import Pool
+from sasi.training.seed import for_inner_folds, teacher_scores
+
+_MOST_LOST = 0.1  # of the training weight
+_SUREST = 0.6  # of the scarcest class's added rows
+
+
+def train(plan: Plan, texts: Texts, targets: Targets, pool: Pool | None = None) -> Model:
+    """Expand the seed from the pool as the plan says, then fit."""
+    targets = for_inner_folds(targets)
+    scores = teacher_scores(texts) if targets.added.any() else None
+    if pool is None:
+        return _fit_student(plan, texts, targets, None, scores)
+    growth = expand(plan, texts, targets, pool)
+    if growth.seed_scores is not None:
+        scores = growth.seed_scores
+    elif plan.expansion.strategy == "confident":
+        log.info(f"Expansion stopped early: {growth.stopped}.")
+    model = _fit_student(plan, *growth.grow(texts, targets), pool.counts, scores)
+    model.record["expansion"] = growth.record(targets.reading.classes)
+    return model
+
+
+def _fit_student(
+    plan: Plan, texts: Texts, targets: Targets, counts: WordCounts | None, scores: np.ndarray | None
+) -> Model:
+    """Fit to rows of which a teacher scored some. `scores` are its own on the seed, out of fold."""
+    if scores is None:
+        return fit_model(plan, texts, targets, counts)
+    if plan.recipe().learner.fixed_calibration(targets):
+        rows = _in_seed_shares(targets)
+        return fit_model(plan, texts.take(rows), targets.take(rows), counts)
+    rows = _spared(targets, plan.random_state)
+    rows = rows[~np.isnan(scores[rows, 0])]
+    if len(np.unique(targets.classes[rows])) < 2:
+        return fit_model(plan, texts, targets, counts)
+    rest = np.setdiff1d(np.flatnonzero(targets.weights), rows)
+    trial = fit_decider(plan, texts.take(rest), targets.take(rest), counts)
+    decisions = _without_leak(trial.decide(texts.take(rows)), targets.take(rows), scores[rows])
+    del trial
+    return fit_model(plan, texts, targets, counts, HeldOut(rows, decisions))
+
+
+def _without_leak(decisions: np.ndarray, seed: Targets, scores: np.ndarray) -> np.ndarray:
+    """Decisions on seed rows, as a student would make them if its teacher had never seen those.
+
+    A student knows no more than its teacher. So where its decisions follow the part of a label
+    that the teacher could not foresee, the label has leaked through the added rows.
+    """
+    honest = np.empty_like(decisions)
+    for column, scored in enumerate(seed.scored):
+        foreseen = scores[:, scored]
+        surprise = seed.shares[:, scored] - foreseen
+        causes = np.column_stack([surprise, foreseen, np.ones(len(seed))])
+        leak = np.linalg.lstsq(causes, decisions[:, column])[0][0]
+        honest[:, column] = decisions[:, column] - max(leak, 0) * (surprise - surprise.mean())
+    return honest
+
+
+def _in_seed_shares(targets: Targets) -> np.ndarray:
+    """The seed and the surest added rows, in the seed's class shares.
+
+    A published voting rule has no threshold to adjust, so any other shares would tilt it.
+    """
+    classes, positive = targets.classes, targets.reading.positive
+    if positive is not None:
+        classes = np.where(targets.levels >= FIRST_POSITIVE_LEVEL, positive, 1 - positive)
+    seed = np.flatnonzero(~targets.added)
+    sizes = np.bincount(classes[seed])
+    offers = {c: np.flatnonzero(targets.added & (classes == c)) for c in np.flatnonzero(sizes)}
+    times = _SUREST * min(len(rows) / sizes[c] for c, rows in offers.items())
+    chosen = [
+        rows[np.argsort(-targets.shares[rows, c], kind="stable")[: int(times * sizes[c])]]
+        for c, rows in offers.items()
+    ]
+    return np.sort(np.concatenate([seed, *chosen]))
+
+
+def _spared(targets: Targets, random_state: int) -> np.ndarray:
+    """Whole folds of the seed: as many as the student can lose and still be much the same."""
+    folds = [split.test for split in targets.inner_splits(random_state)][: INNER_FOLDS - 1]
+    lost = np.cumsum([targets.weights[fold].sum() for fold in folds]) / targets.weights.sum()
+    return np.concatenate([np.zeros(0, int), *folds[: max(2, int((lost <= _MOST_LOST).sum()))]])
