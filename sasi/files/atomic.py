@@ -34,7 +34,9 @@ def _is_same(output: Path, source: PathName) -> bool:
     return os.path.samestat(status, output.stat())
 
 
-def check_output(path: PathName | None, inputs: Iterable[PathName | None] = ()) -> None:
+def check_output(
+    path: PathName | None, inputs: Iterable[PathName | None] = (), force: bool = False
+) -> None:
     """Refuse, before any long work, a path that names an input or cannot be written."""
     if path is None or _is_stream(path):
         return

@@ -1,0 +1,171 @@
+"""The one notion of copies and near copies.
+
+Copies have the same letters, whatever their case, spacing, punctuation, emoji, links, mentions,
+`RT` and hashtags at either end. Near copies are long enough to differ in a few words as well.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sasi.stored import Stored
+from sasi.text.hashing import IdIndex
+from sasi.text.sketches import BITS, FIELDS, KEYS, WIDTH, sketch
+
+__all__ = ["KnownTexts", "copy_groups", "sketch"]
+
+_FEWEST_WORDS = 6  # in a shorter text, any word changes the message
+_FEWEST_WHEN_CUT = 8
+_DENIAL_MATTERS_BELOW = 14  # words
+_LARGEST_FAMILY = 12  # more wordings than this, each a word from the next, are a template's
+_NEIGHBOURS = 3  # compared on each side under each key, so that common phrases cost no more
+_BLOCK = 1 << 16
+
+
+def copy_groups(sketches: np.ndarray) -> np.ndarray:
+    """A number for each text, from 0 in order of appearance, which near copies share."""
+    every = _fields(sketches)
+    cores, firsts, wording = np.unique(every["core"], return_index=True, return_inverse=True)
+    texts = every[firsts]
+    ones, others, added = _Lookup(texts).near(texts)
+    # Chains must not grow: a large family keeps only the links of texts to which words were
+    # added, and if it is still large, each text keeps one link, to a text at its centre.
+    kept = added | ~_in_large_family(len(texts), ones, others)
+    ones, others = ones[kept], others[kept]
+    large = _in_large_family(len(texts), ones, others)
+    spokes, centres = _stars(len(texts), ones[large], others[large])
+    origins = IdIndex(cores).find(every["alias"])
+    tagged = origins >= 0
+    groups = _components(
+        len(texts),
+        np.concatenate([ones[~large], spokes, wording[tagged]]),
+        np.concatenate([others[~large], centres, origins[tagged]]),
+    )[wording]
+    return np.unique(groups, return_index=True)[1].argsort().argsort()[groups]
+
+
+@dataclass
+class KnownTexts(Stored, name="known-texts"):
+    """Texts that can be recognised, as can their near copies, but not read."""
+
+    sketches: np.ndarray
+
+    def holds(self, sketches: np.ndarray) -> np.ndarray:
+        """Whether each text is a copy or near copy of a known one."""
+        asked = _fields(sketches)
+        cores, aliases = self._exact
+        held = (cores.find(asked["core"]) >= 0) | (cores.find(asked["alias"]) >= 0)
+        held |= aliases.find(asked["core"]) >= 0
+        rest = (~held).nonzero()[0]
+        rows, known, added = self._lookup.near(asked[rest])
+        held[rest[rows[added | ~self._templated[known]]]] = True
+        return held
+
+    @cached_property
+    def _exact(self) -> list[IdIndex]:
+        return [IdIndex(np.unique(_fields(self.sketches)[name])) for name in ("core", "alias")]
+
+    @cached_property
+    def _lookup(self) -> "_Lookup":
+        known = _fields(self.sketches)
+        return _Lookup(known[np.unique(known["core"], return_index=True)[1]])
+
+    @cached_property
+    def _templated(self) -> np.ndarray:
+        texts = self._lookup.texts
+        ones, others, _ = self._lookup.near(texts)
+        families = _components(len(texts), ones, others)
+        return np.bincount(families)[families] > _LARGEST_FAMILY
+
+
+def _fields(sketches: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(sketches, "<u8").reshape(-1, WIDTH).view(FIELDS)[:, 0]
+
+
+class _Lookup:
+    """Texts in the order of each of their keys and, where that is equal, of the next."""
+
+    def __init__(self, texts: np.ndarray) -> None:
+        self.texts = texts
+        self._rows = (texts["size"] >= _FEWEST_WORDS).nonzero()[0]
+        places = self._places(texts["keys"][self._rows])
+        self._orders = [(np.sort(at), self._rows[at.argsort(kind="stable")]) for at in places]
+
+    @staticmethod
+    def _places(keys: np.ndarray) -> list[np.ndarray]:
+        return [keys[:, key].astype(np.uint64) << 32 | keys[:, key - 1] for key in range(KEYS)]
+
+    def near(self, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Rows of asked texts, rows of their near copies, and whether words were only added."""
+        found = [(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, bool))]
+        long = (asked["size"] >= _FEWEST_WORDS).nonzero()[0]
+        for start in range(0, len(long) if len(self._rows) else 0, _BLOCK):
+            block = long[start : start + _BLOCK]
+            for rows, known in self._sharing_a_key(asked["keys"][block]):
+                rows = block[rows]
+                alike, added = _compare(asked.take(rows), self.texts.take(known))
+                found.append((rows[alike], known[alike], added[alike]))
+        rows, known, added = map(np.concatenate, zip(*found, strict=True))
+        once = np.unique(rows * len(self.texts) + known, return_index=True)[1]
+        return rows[once], known[once], added[once]
+
+    def _sharing_a_key(self, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for wanted, (places, known) in zip(self._places(keys), self._orders, strict=True):
+            order = wanted.argsort()  # a search in order stays in the processor's cache
+            wanted = wanted[order]
+            nearest = places.searchsorted(wanted)
+            for step, start in ((1, nearest), (-1, nearest - 1)):
+                rows = np.arange(len(order))
+                for distance in range(_NEIGHBOURS):
+                    at = start[rows] + step * distance
+                    same = (places.take(at, mode="clip") ^ wanted[rows]) >> 32 == 0
+                    same &= (at >= 0) & (at < len(places))
+                    rows = rows[same]
+                    yield order[rows], known[at[same]]
+
+
+def _compare(ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each two are near copies, and whether the longer merely has words added."""
+    flipped = np.bitwise_count(ones["pairs"] ^ others["pairs"]).sum(axis=1)
+    # Two pairs that flip one bit hide each other; this allows for it.
+    differing = -BITS / 2 * np.log1p(-np.minimum(flipped * 2 / BITS, 0.99))
+    longer_by = ones["count"].astype(int) - others["count"]
+    extra, size = np.abs(longer_by), np.minimum(ones["size"], others["size"]).astype(int)
+    # The shorter text's pairs that the longer lacks: one for each place where words were added,
+    # and two for a changed word. The estimate's error grows with the number of added words.
+    lost = np.rint((differing - extra) / 2 - extra / 10)
+    alike = lost <= np.minimum((size - 2) // 4, 3 + size // 16)
+    alike &= (extra * 3 <= (size - 3) * 2) & (flipped < BITS * 0.35)
+    alike &= (size >= _DENIAL_MATTERS_BELOW) | (ones["denials"] == others["denials"]) | (extra > 2)
+    cut = np.where(longer_by < 0, ones["cut"], others["cut"]) & (extra > 0)
+    cut = (cut > 0) & (size >= _FEWEST_WHEN_CUT) & (ones["opening"] == others["opening"])
+    cut &= (ones["keys"][:, 0] == others["keys"][:, 0]) & (lost <= 2)
+    added = cut | ((lost <= 1) & (extra > 0))
+    return (alike | cut) & (ones["core"] != others["core"]), added
+
+
+def _components(size: int, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(ones), bool), (ones, others)), shape=(size, size))
+    return connected_components(links, directed=False)[1]
+
+
+def _in_large_family(size: int, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each link."""
+    families = _components(size, ones, others)
+    return np.bincount(families)[families[ones]] > _LARGEST_FAMILY
+
+
+def _stars(size: int, ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The links that are left when the best-linked free text takes its free neighbours, in turn."""
+    starts, ends = np.concatenate([ones, others]), np.concatenate([others, ones])
+    order = np.lexsort((starts, -np.bincount(starts, minlength=size)[starts]))
+    centres: dict[int, int] = {}
+    for start, end in zip(starts[order].tolist(), ends[order].tolist(), strict=True):
+        if centres.setdefault(start, start) == start:
+            centres.setdefault(end, start)
+    return np.array(list(centres), np.intp), np.array(list(centres.values()), np.intp)
