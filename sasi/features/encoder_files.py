@@ -203,6 +203,13 @@ class Weights:
             part = file.get_slice(self._keys[name])[start : min(stop or rows, rows)]
         return part.astype("f4", copy=False)
 
+    def matrix(self, part: str) -> np.ndarray:
+        """Inputs x outputs; for a norm, its scale."""
+        return self.read(f"{part}.weight").T
+
+    def bias(self, part: str) -> np.ndarray:
+        return self.read(f"{part}.bias")
+
     def blocks(self, name: str, rows: int = 8192) -> Iterator[np.ndarray]:
         return (self.read(name, at, at + rows) for at in range(0, self.shape(name)[0], rows))
 

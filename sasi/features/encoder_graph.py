@@ -20,7 +20,7 @@ from sasi.progress import track
 _WORDS, _PLACES, _TYPES = (
     f"embeddings.{kind}_embeddings.weight" for kind in ("word", "position", "token_type")
 )
-_FIRST_NORM = ("embeddings.LayerNorm.weight", "embeddings.LayerNorm.bias")
+_FIRST_NORM = "embeddings.LayerNorm"
 # A layer's query, key, value, their mixing, a norm, the two feed-forward steps and a norm.
 _BERT_LAYER = [
     f"encoder.layer.{{}}.{part}"
@@ -78,7 +78,8 @@ def layout_of(files: EncoderFiles) -> Layout | None:
         or not files.has_plain_files()
     ):
         return None
-    embeddings, first = [_WORDS, _PLACES, _TYPES, *_FIRST_NORM], 0
+    norm = f"{_FIRST_NORM}.weight", f"{_FIRST_NORM}.bias"
+    embeddings, first = [_WORDS, _PLACES, _TYPES, *norm], 0
     if kind == "distilbert":
         embeddings.remove(_TYPES)
         parts, depth, heads = _DISTILBERT_LAYER, config["n_layers"], config["n_heads"]
@@ -89,7 +90,7 @@ def layout_of(files: EncoderFiles) -> Layout | None:
             config["num_attention_heads"],
         )
     if kind in _ROBERTAS:
-        embeddings, first = [_WORDS, _TYPES, *_FIRST_NORM, _PLACES], config["pad_token_id"] + 1
+        embeddings, first = [_WORDS, _TYPES, *norm, _PLACES], config["pad_token_id"] + 1
     layers = [[part.format(n) for part in parts] for n in range(files.layer(depth))]
     epsilon = config.get("layer_norm_eps", 1e-12)
     return Layout(
@@ -106,14 +107,14 @@ def _reaches(weights: Weights, layout: Layout, ids: list[int]) -> Reaches:
     """Read one text in float32, and note how large each channel gets after each norm."""
 
     def linear(x: np.ndarray, part: str) -> np.ndarray:
-        return x @ weights.read(f"{part}.weight").T + weights.read(f"{part}.bias")
+        return x @ weights.matrix(part) + weights.bias(part)
 
     def normed(x: np.ndarray, part: str) -> np.ndarray:
         x = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + layout.epsilon)
-        return x * weights.read(f"{part}.weight") + weights.read(f"{part}.bias")
+        return x * weights.matrix(part) + weights.bias(part)
 
     words = np.vstack([weights.read(_WORDS, word, word + 1) for word in ids])
-    x = normed(words + _places(weights, layout)[: len(ids)], "embeddings.LayerNorm")
+    x = normed(words + _places(weights, layout)[: len(ids)], _FIRST_NORM)
     reaches = {}
     for *reading, mix, norm, up, down, last_norm in layout.layers:
         reaches[reading[0]] = np.abs(x).max(axis=0)
@@ -185,60 +186,53 @@ class _Graph:
         self.tensors.append(tensor)
         return tensor.name
 
-    def embed(self) -> str:
-        weights = self.weights
-        table = self.stored(
-            weights.blocks(_WORDS), weights.shape(_WORDS), np.dtype("f4" if self.exact else "f2")
-        )
+    def embed(self) -> tuple[str, str]:
+        """A row for each token of the batch, and the shape that parts them into texts again."""
+        weights, kind = self.weights, np.dtype("f4" if self.exact else "f2")
+        table = self.stored(weights.blocks(_WORDS), weights.shape(_WORDS), kind)
         words = self.op("Cast", self.op("Gather", table, "ids"), to=TensorProto.FLOAT)
-        places = _places(weights, self.layout)
         length = self.op("Shape", "ids", start=1)
-        x = self.op("Add", words, self.op("Slice", places, np.array([0]), length))
-        return self.norm(x, "embeddings.LayerNorm")
+        places = self.op("Slice", _places(weights, self.layout), np.array([0]), length)
+        x = self.norm(self.op("Add", words, places), _FIRST_NORM)
+        return self.op("Flatten", x, axis=2), self.op("Shape", x)
 
     def multiply(self, x: str, *parts: str, after_gelu: bool = False) -> list[str]:
         """x times each part's matrix, without its bias."""
-        matrices = [self.weights.read(f"{part}.weight").T for part in parts]
+        matrices = [self.weights.matrix(part) for part in parts]
         if self.exact:
             return [self.op("MatMul", x, matrix) for matrix in matrices]
         if parts[0] in self.reaches:
             evening = _evening(self.reaches[parts[0]], np.hstack(matrices))
             x, matrices = self.op("Mul", x, 1 / evening), [m * evening[:, None] for m in matrices]
-        last = np.array([-1])
-        if after_gelu:
-            zero, least = _GELU_ZERO, -_LOWEST_GELU / _GELU_ZERO
-            largest = self.op("ReduceMax", x, last)
-        else:
-            zero, least = 128, 1e-12
-            largest = self.op("ReduceMax", self.op("Abs", x), last)
-        step = self.op("Max", self.op("Div", largest, np.float32(255 - zero)), np.float32(least))
-        whole = self.op("QuantizeLinear", self.op("Div", x, step), np.float32(1), np.uint8(zero))
+        zero, least = (_GELU_ZERO, -_LOWEST_GELU / _GELU_ZERO) if after_gelu else (128, 1e-12)
+        last = np.array([1])
+        largest = self.op("ReduceMax", x if after_gelu else self.op("Abs", x), last, keepdims=0)
+        steps = self.op("Max", self.op("Div", largest, np.float32(255 - zero)), np.float32(least))
+        zeros = self.op("Expand", np.uint8(zero), self.op("Shape", steps))
+        whole = self.op("QuantizeLinear", x, steps, zeros, axis=0)
+        steps = self.op("Unsqueeze", steps, last)
         return [
-            self.op("MatMulIntegerToFloat", whole, m, step, scale, np.uint8(zero), domain=_FUSED)
+            self.op("MatMulIntegerToFloat", whole, m, steps, scale, np.uint8(zero), domain=_FUSED)
             for m, scale in map(quantise, matrices)
         ]
 
     def norm(self, x: str, part: str) -> str:
-        scale, shift = (self.weights.read(f"{part}.{end}") for end in ("weight", "bias"))
+        scale, shift = self.weights.matrix(part), self.weights.bias(part)
         return self.op("LayerNormalization", x, scale, shift, epsilon=self.layout.epsilon)
 
-    def add_and_norm(self, x: str, skipped: str, part: str, norm: str) -> str:
-        biased = self.op("Add", x, self.weights.read(f"{part}.bias"))
-        return self.norm(self.op("Add", biased, skipped), norm)
-
-    def layer(self, x: str, parts: list[str]) -> str:
-        *reading, mix, norm, up, down, last_norm = parts
-        attended = self.op(
-            "MultiHeadAttention",
-            *self.multiply(x, *reading),
-            np.concatenate([self.weights.read(f"{part}.bias") for part in reading]),
-            num_heads=self.layout.heads,
-            domain=_FUSED,
-        )
-        x = self.add_and_norm(self.multiply(attended, mix)[0], x, mix, norm)
-        [wide] = self.multiply(x, up)
-        wide = self.op("BiasGelu", wide, self.weights.read(f"{up}.bias"), domain=_FUSED)
-        return self.add_and_norm(self.multiply(wide, down, after_gelu=True)[0], x, down, last_norm)
+    def layer(self, x: str, by_text: str, parts: list[str]) -> str:
+        query, key, value, mix, norm, up, down, last_norm = parts
+        bias, heads = self.weights.bias, self.layout.heads
+        q, k, v = self.multiply(x, query, key, value)
+        # The keys' bias cancels in the softmax, and the values' passes through it unchanged.
+        q, mix_bias = self.op("Add", q, bias(query)), bias(value) @ self.weights.matrix(mix)
+        q, k, v = (self.op("Reshape", rows, by_text) for rows in (q, k, v))
+        attended = self.op("Attention", q, k, v, q_num_heads=heads, kv_num_heads=heads)
+        [mixed] = self.multiply(self.op("Reshape", attended, np.array([-1, len(mix_bias)])), mix)
+        x = self.norm(self.op("Add", self.op("Add", mixed, mix_bias + bias(mix)), x), norm)
+        wide = self.op("BiasGelu", *self.multiply(x, up), bias(up), domain=_FUSED)
+        [narrow] = self.multiply(wide, down, after_gelu=True)
+        return self.norm(self.op("Add", self.op("Add", narrow, bias(down)), x), last_norm)
 
 
 def write_graph(
@@ -248,14 +242,15 @@ def write_graph(
     reaches = None if exact else _reaches(weights, layout, tokeniser.encode(_SAMPLE).ids)
     with (folder / "weights").open("wb") as data:
         graph = _Graph(weights, layout, data, reaches)
-        x = graph.embed()
+        x, by_text = graph.embed()
         for parts in track(layout.layers, "Preparing the encoder", len(layout.layers)):
-            x = graph.layer(x, parts)
+            x = graph.layer(x, by_text, parts)
+        x = graph.op("Reshape", x, by_text)
     ids = helper.make_tensor_value_info("ids", TensorProto.INT64, ["texts", "tokens"])
     states = helper.make_tensor_value_info(x, TensorProto.FLOAT, None)
     model = helper.make_model(
         helper.make_graph(graph.nodes, "encoder", [ids], [states], graph.tensors),
-        opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(_FUSED, 1)],
-        ir_version=8,
+        opset_imports=[helper.make_opsetid("", 23), helper.make_opsetid(_FUSED, 1)],
+        ir_version=11,
     )
     (folder / "graph.onnx").write_bytes(model.SerializeToString())
