@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +83,7 @@ class Encoder:
         batches = [
             batch.tolist()
             for length, alike in by_length.items()
-            for batch in np.array_split(alike, -(-len(alike) * length // runtime.batch_tokens))
+            for batch in np.array_split(alike, ceil(len(alike) * length / runtime.batch_tokens))
         ]
         pool = ThreadPoolExecutor(runtime.start())
         try:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,6 +70,7 @@ def _read_config(path: Path) -> dict[str, Any]:
 
 def _download(name: str) -> Path:
     import huggingface_hub as hub
+    from tqdm import tqdm
 
     held = hub.try_to_load_from_cache(name, "config.json")
     if isinstance(held, str):
@@ -90,7 +92,8 @@ def _download(name: str) -> Path:
     def matching(patterns: Iterable[str]) -> list[str]:
         return [f for pattern in patterns for f in listed if "/" not in f and fnmatch(f, pattern)]
 
-    config = Path(hub.hf_hub_download(name, "config.json"))
+    no_bar: Any = partial(tqdm, disable=True)
+    config = Path(hub.hf_hub_download(name, "config.json", tqdm_class=no_bar))
     _read_config(config)  # refuses the wrong kind of model before the long download
     weights = next(filter(None, map(matching, _WEIGHTS)), [])
     size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(name, f)).size or 0 for f in weights)
@@ -99,7 +102,7 @@ def _download(name: str) -> Path:
         f"once, into {hub.constants.HF_HUB_CACHE}"
     )
     for file in matching(_SMALL_FILES) + weights:
-        hub.hf_hub_download(name, file)
+        hub.hf_hub_download(name, file, tqdm_class=None if file in weights else no_bar)
     return config.parent
 
 
@@ -107,7 +110,7 @@ class EncoderFiles:
     """A checked folder in Hugging Face's layout. `name` is a hub name or a folder."""
 
     def __init__(self, name: str, layer: int) -> None:
-        if Path(name).is_dir():
+        if name and Path(name).is_dir():
             self.folder = Path(name)
         elif name.startswith((".", "/", "~")) or name.count("/") > 1 or Path(name).exists():
             raise ValueError("there is no such folder")

@@ -209,7 +209,7 @@ class _Graph:
         largest = self.op("ReduceMax", x if after_gelu else self.op("Abs", x), last, keepdims=0)
         steps = self.op("Max", self.op("Div", largest, np.float32(255 - zero)), np.float32(least))
         zeros = self.op("Expand", np.uint8(zero), self.op("Shape", steps))
-        whole = self.op("QuantizeLinear", x, steps, zeros, axis=0)
+        whole = self.op("QuantizeLinear", x, steps, zeros, axis=0, domain=_FUSED)
         steps = self.op("Unsqueeze", steps, last)
         return [
             self.op("MatMulIntegerToFloat", whole, m, steps, scale, np.uint8(zero), domain=_FUSED)

@@ -19,7 +19,7 @@ from sasi.features.vector_cache import cache_folder, digest
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-_GRAPH_VERSION = 2  # raise it with any change to the graph, so that caches are made anew
+_GRAPH_VERSION = 3  # raise it with any change to the graph, so that caches are made anew
 
 
 class OnnxRuntime:
