@@ -6,7 +6,8 @@ import time
 from functools import cache
 from pathlib import Path
 
-from sasi.data.dataset import read_corpus, read_labelled
+from sasi.data.corpus import read_corpus
+from sasi.data.dataset import read_labelled
 from sasi.reports.tables import short
 from sasi.text.sentences import split_sentences
 

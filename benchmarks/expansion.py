@@ -17,16 +17,16 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import CORPORA, chosen, table
 from benchmarks.label_curves import draw_curves
-from sasi.data.dataset import read_corpus, read_labelled
+from sasi.data.corpus import read_corpus
+from sasi.data.dataset import read_labelled
 from sasi.data.folds import assign_folds
 from sasi.data.targets import Targets
 from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import Row
 from sasi.models.model import Model
 from sasi.training.expansion import expand
-from sasi.training.plan import Expansion, Plan
-from sasi.training.pool import Pool, gather_pool
-from sasi.training.seed import prepare_dataset
+from sasi.training.plan import Plan
+from sasi.training.pool import Expansion, Pool, gather_pool
 from sasi.training.students import train
 
 ROOT = Path(__file__).parents[1]
@@ -77,7 +77,7 @@ class Study:
 
 
 def macro_f1(model: Model, study: Study) -> float:
-    predicted = model.predict_texts(study.texts.take(study.test)).classes
+    predicted = model.predict(study.texts.take(study.test)).classes
     return float(
         np.mean([f1(predicted == c, study.targets.classes[study.test] == c) for c in (0, 1)])
     )
@@ -145,7 +145,7 @@ def teacher() -> None:
             seed = np.random.default_rng(fold).permutation(np.flatnonzero(folds != fold))[:size]
             plan, test = Plan(method, expansion=expansion), np.flatnonzero(folds == fold)
             model = train(plan, texts.take(seed), targets.take(seed), corpus)
-            predictions = model.predict_texts(texts.take(test))
+            predictions = model.predict(texts.take(test))
             flagged[test], scores[test] = predictions.classes, predictions.scores
         return f"{f1(flagged, truth):.3f} ({roc_auc_score(truth, scores):.3f})"
 

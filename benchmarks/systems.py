@@ -22,7 +22,6 @@ from sasi.papers.lexicon import SCORINGS, build_lexicon, find_sides
 from sasi.papers.word_lists import read_valences
 from sasi.training.fitting import fit_model
 from sasi.training.plan import Plan
-from sasi.training.seed import prepare_dataset
 
 MPQA = CORPORA / "upstream/mpqa/subjectivity_lexicon.tff"
 FIGURES = ("precision", "recall", "f1", "macro_f1")
@@ -34,7 +33,7 @@ def cells(figures, names=FIGURES):
 
 
 def settled(result):
-    choice = result.models[0].scorer.learner.choice
+    choice = result.models[0].learner.choice
     size = f"k {choice.k:,}, " if choice.k else ""
     return f"{size}C {choice.cost:g}" + ", balanced" * choice.balanced
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from benchmarks.common import CORPORA, table
 from sasi.data.corpus import read_corpus
-from sasi.evaluation import tags as related_tags
 from sasi.evaluation.evaluate import evaluate
-from sasi.evaluation.tags import Binary, MultiClass, Trial
+from sasi.papers import tag_study as related_tags
+from sasi.papers.tag_study import Binary, MultiClass, Trial
 from sasi.papers.tags import TagChoice, label_by_tags
 from sasi.reports.tables import with_error
 from sasi.training.plan import Plan

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Exported lazily, since importing scikit-learn takes a second.
 _HOMES = {
@@ -14,33 +14,55 @@ _HOMES = {
     "SasiClassifier": "sasi.api.estimators",
     "SasiError": "sasi.errors",
     "Unlabelled": "sasi.api.estimators",
+    "build_lexicon": "sasi.api.papers",
+    "evaluate": "sasi.api.evaluate",
+    "expand": "sasi.api.grow",
+    "explain": "sasi.api.train",
+    "extract_patterns": "sasi.api.grow",
+    "get_corpus": "sasi.api.papers",
+    "label_by_tags": "sasi.api.papers",
+    "list_corpora": "sasi.api.papers",
+    "list_methods": "sasi.api.train",
     "load": "sasi.api.estimators",
+    "score": "sasi.api.score",
+    "suggest": "sasi.api.grow",
+    "train": "sasi.api.estimators",
 }
-__all__ = [
-    "Explanation",
-    "HybridClassifier",
-    "Matcher",
-    "MethodClassifier",
-    "SasiClassifier",
-    "SasiError",
-    "Unlabelled",
-    "load",
-]
+__all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from sasi.api.estimators import (
-        HybridClassifier,
-        MethodClassifier,
-        SasiClassifier,
-        Unlabelled,
-        load,
+        HybridClassifier as HybridClassifier,
+        MethodClassifier as MethodClassifier,
+        SasiClassifier as SasiClassifier,
+        Unlabelled as Unlabelled,
+        load as load,
+        train as train,
     )
-    from sasi.errors import SasiError
-    from sasi.models.explanation import Explanation
-    from sasi.patterns.matcher import Matcher
+    from sasi.api.evaluate import evaluate as evaluate
+    from sasi.api.grow import (
+        expand as expand,
+        extract_patterns as extract_patterns,
+        suggest as suggest,
+    )
+    from sasi.api.papers import (
+        build_lexicon as build_lexicon,
+        get_corpus as get_corpus,
+        label_by_tags as label_by_tags,
+        list_corpora as list_corpora,
+    )
+    from sasi.api.score import score as score
+    from sasi.api.train import explain as explain, list_methods as list_methods
+    from sasi.errors import SasiError as SasiError
+    from sasi.models.explanation import Explanation as Explanation
+    from sasi.patterns.matcher import Matcher as Matcher
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'sasi' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -5,7 +5,11 @@ from types import ModuleType
 
 
 class SasiError(ValueError):
-    """A mistake of the user's. The message names the place, the cause and the remedy."""
+    """A mistake of the user's. The message names the place, the cause and the remedy.
+
+    Messages and notes name a setting as Python does, in backticks: `text_column=`, `force=True`
+    or `labels='classes'`. The command respells it as a flag.
+    """
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

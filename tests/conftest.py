@@ -26,6 +26,13 @@ class Run:
         return [json.loads(line) for line in self.out.split("\n") if line]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SASI_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def sasi(capfd, tmp_path, monkeypatch):
     """Run the command in this process, in an empty folder."""

@@ -1,11 +1,8 @@
-"""Any named method as a scikit-learn classifier of raw texts."""
+"""Models as scikit-learn classifiers of raw texts: what `train` and `load` return."""
 
-import inspect
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -13,31 +10,25 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from sasi.data.corpus import read_corpus
-from sasi.data.labels import read_labels
+from sasi.api.keywords import job
+from sasi.api.planning import open_model
+from sasi.api.train import drop_texts, explain, save, train_model
 from sasi.errors import SasiError
-from sasi.features.texts import Texts, TextSettings
-from sasi.files.cells import as_list, is_missing
-from sasi.files.rows import Row, as_rows
-from sasi.models.explanation import Explanation, explain
-from sasi.models.file import load_model, save_model
-from sasi.models.model import Model, Predictions
-from sasi.progress import log
-from sasi.text.names import Entities
-from sasi.training.plan import Expansion, Plan
-from sasi.training.pool import gather_pool
-from sasi.training.seed import prepare
-from sasi.training.students import train
+from sasi.files.atomic import check_output
+from sasi.files.cells import as_list, as_number
+from sasi.files.rows import as_rows, frame_records
+from sasi.models.explanation import Explanation
+from sasi.models.model import Model, Predictions, require_columns
 
 
 class Unlabelled:
     """A corpus that scikit-learn passes on whole, because it has no length to slice by."""
 
     def __init__(self, texts: Any) -> None:
-        self._rows = as_rows(texts)
+        self.texts = frame_records(texts) if hasattr(texts, "columns") else as_list(texts, "texts")
 
     def __iter__(self) -> Any:
-        return (row if isinstance(row, dict) else {"text": row} for row in self._rows)
+        return iter(self.texts)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -50,7 +41,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     use: Sequence[str] = ()
     stack: Sequence[str | os.PathLike[str]] = ()
     strategy: str = "confident"
-    teacher: str | None = None
+    teacher: Any = None
     teacher_settings: Mapping[str, Any] | None = None
     budget: int | None = None
     language: str = "en"
@@ -62,49 +53,49 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """The method's name and its own settings."""
         raise NotImplementedError
 
-    def _plan(self) -> Plan:
-        return Plan(
-            *self._method(),
-            use=tuple(_several(self.use)),
-            stack={str(path): load_model(path) for path in _several(self.stack)},
-            prevalence=self.prevalence,
-            expansion=Expansion(
-                self.strategy, self.teacher, self.budget, self.language, self.teacher_settings or {}
-            ),
-            random_state=self.random_state or 0,
-        )
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        twin._is_clone = True  # as in cross-validation; see `fit`
+        return twin
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, unlabelled: Any = None) -> Self:
         """Learn from texts and labels, and from `unlabelled`: more texts, or a file of them.
 
         A row with no text is skipped, and a row with no label is left out.
         """
-        plan, rows, labels = self._plan(), as_rows(X), as_list(y, "labels")
-        weights = np.ones(len(rows)) if sample_weight is None else np.asarray(sample_weight, float)
-        if len(labels) != len(rows) or weights.shape != (len(rows),):
+        rows, labels = list(Unlabelled(X)), as_list(y, "labels")
+        given = [1] * len(rows) if sample_weight is None else as_list(sample_weight, "weights")
+        weights = np.array(list(map(as_number, given)), float)
+        if not len(rows) == len(labels) == len(weights):
             raise SasiError(
                 f"there are {len(rows):,} texts, {len(labels):,} labels and {weights.size:,} "
                 "weights; give one of each for every row"
             )
-        strings = Texts(rows).strings
-        kept = [i for i, text in enumerate(strings) if text.strip() and not is_missing(labels[i])]
-        if len(kept) < len(rows):
-            log.warning(f"Skipped {len(rows) - len(kept):,} rows with no text or no label.")
-        labels = [labels[i] for i in kept]
-        texts, targets = prepare(
-            [rows[i] for i in kept],
-            labels,
-            read_labels(labels, self.labels, self.positive),
-            TextSettings(
-                self.keep_label_tags, Entities(dict(self.entities)) if self.entities else None
-            ),
-            weights[kept],
+        if not (weights >= 0).all():
+            raise SasiError("a weight is negative or not a number; give weights of 0 or more")
+        sized = hasattr(unlabelled, "__len__") and not isinstance(unlabelled, str)
+        if sized and len(unlabelled) == len(rows) and "_is_clone" in vars(self):
+            raise SasiError(
+                "scikit-learn cuts a fit parameter that is as long as X down to the fold's rows; "
+                "pass unlabelled=sasi.Unlabelled(texts), which it leaves whole"
+            )
+        records = [
+            {**(row if isinstance(row, Mapping) else {"text": row}), "label": label}
+            for row, label in zip(rows, labels, strict=True)
+        ]
+        method, settings = self._method()
+        options = {field.name: getattr(self, field.name) for field in fields(TextClassifier)}
+        if unlabelled is None:
+            options |= {"teacher": None, "budget": None}
+        self.model_: Model = train_model(
+            records,
+            method,
+            unlabelled,
+            sample_weight=weights,
+            settings=settings,
+            label_column="label",
+            **options,
         )
-        pool = None
-        if unlabelled is not None:
-            corpus = _as_corpus(unlabelled, len(rows))
-            pool = gather_pool(corpus, texts, plan.expansion, plan.random_state)
-        self.model_: Model = train(plan, texts, targets, pool)
         return self
 
     @property
@@ -121,25 +112,22 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     @property
     def threshold_(self) -> float | None:
         """The lowest score that is flagged; None among many classes. It may be set."""
-        calibration = self._fitted.calibration
-        return None if calibration.positive is None else calibration.threshold
+        return self._fitted.threshold
 
     @threshold_.setter
     def threshold_(self, threshold: float) -> None:
-        self._fitted.calibration.threshold = float(threshold)
+        self._fitted.threshold = float(threshold)
 
     @property
     def record_(self) -> dict[str, Any]:
         """The version, method, options, label reading and data counts that made the model."""
         return self._fitted.record
 
-    def _rows(self, X: Any) -> list[str] | list[Row]:
-        rows = as_rows(X)
-        self._fitted.check_columns(rows)
-        return rows
-
     def _predict(self, X: Any) -> Predictions:
-        return self._fitted.predict(self._rows(X))
+        model = self._fitted
+        rows = as_rows(X, model.columns)
+        require_columns(model.columns, rows)
+        return model.predict(rows)
 
     def predict(self, X: Any) -> np.ndarray:
         return self.classes_[self._predict(X).classes]
@@ -160,40 +148,22 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return float(np.average(right, weights=sample_weight))
 
     def explain(self, text: str | Mapping[str, Any]) -> Explanation:
-        return explain(self._fitted, self._rows([text])[0])
+        return explain(self._fitted, text)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        save_model(self._fitted, path)
+    @job
+    def save(self, path: Any, without_texts: bool = False, force: bool = False) -> None:
+        """Write the model to a file or a binary stream; a k-NN's `without_texts` if asked."""
+        if isinstance(path, str | os.PathLike):
+            check_output(path, (), force)
+        elif not hasattr(path, "write"):
+            raise SasiError(f"a model is saved to a path or a binary stream, not to {path!r:.80}")
+        save(drop_texts(self._fitted) if without_texts else self._fitted, path)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         tags.input_tags.string = tags.input_tags.dict = True
         return tags
-
-
-def _several(values: Any) -> list[Any]:
-    return [values] if isinstance(values, str | os.PathLike) else list(values)
-
-
-def _as_corpus(unlabelled: Any, rows: int) -> Iterable[Row]:
-    if isinstance(unlabelled, str | os.PathLike):
-        return read_corpus([Path(unlabelled)])
-    if isinstance(unlabelled, Unlabelled):
-        return unlabelled
-    if hasattr(unlabelled, "__len__") and len(unlabelled) == rows and _in_cross_validation():
-        raise SasiError(
-            "scikit-learn cuts a fit parameter that is as long as X down to the fold's rows; "
-            "pass unlabelled=sasi.Unlabelled(texts), which it leaves whole"
-        )
-    return Unlabelled(unlabelled)
-
-
-def _in_cross_validation() -> bool:
-    """A list that was cut looks like any other, so only the caller can give it away."""
-    return any(
-        frame.function in ("_fit_and_score", "_fit_and_predict") for frame in inspect.stack(0)
-    )
 
 
 @dataclass(repr=False, eq=False)
@@ -255,9 +225,20 @@ def _given(estimator: TextClassifier, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(estimator, name)) is not None}
 
 
-def load(path: str | PathLike[str]) -> TextClassifier:
-    """Open a model that `save` or `sasi train` wrote. This runs no code from the file."""
-    model = load_model(path)
+def train(data: Any, method: str = "hybrid", corpus: Any = None, **options: Any) -> TextClassifier:
+    """Train a model on labelled texts and, with a `corpus`, on what it can learn from that.
+
+    The keywords are the options of `sasi train`, such as `use="stars"` or `settings={"k": 9}`.
+    """
+    return as_estimator(train_model(data, method, corpus, **options))
+
+
+def load(path: Any) -> TextClassifier:
+    """Open a model file, or a binary stream of one. This runs no code from the file."""
+    return as_estimator(open_model(path))
+
+
+def as_estimator(model: Model) -> TextClassifier:
     options, reading, entities = model.record["options"], model.reading, model.settings.entities
     parameters = (
         options

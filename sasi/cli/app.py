@@ -1,34 +1,32 @@
 """The `sasi` command: its table of subcommands, and how a run ends."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from sasi import __version__
-from sasi.cli import console
-from sasi.cli.groups import with_option_groups
+from sasi.cli import audit, console, evaluate, explain, grow, papers, score, train
+from sasi.cli.options import with_option_groups
 from sasi.errors import SasiError
 
-# Each is a module with a `command`, listed in the order of a user's work.
-COMMANDS = (
-    "extract-patterns",
-    "expand",
-    "eval",
-    "train",
-    "score",
-    "explain",
-    "suggest",
-    "audit",
-    "methods",
-    "lexicon",
-    "tags",
-    "corpora",
-)
+# In the order of a user's work.
+COMMANDS: dict[str, Any] = {
+    "extract-patterns": grow.extract_patterns,
+    "expand": grow.expand,
+    "eval": evaluate.command,
+    "train": train.train,
+    "score": score.command,
+    "explain": explain.command,
+    "suggest": grow.suggest,
+    "audit": audit.command,
+    "methods": train.methods,
+    "lexicon": papers.lexicon,
+    "tags": papers.tags,
+    "corpora": papers.corpora,
+}
 
 # Plain help, since importing rich would triple the time of `sasi --help`.
 app = typer.Typer(
@@ -53,7 +51,7 @@ def ending_quietly() -> Iterator[None]:
         yield
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for Python's last flush
+        console.discard(sys.stdout)  # for Python's last flush
 
 
 @app.callback()
@@ -65,8 +63,7 @@ def sasi(
     """Find sarcasm in text, and see why it was flagged."""
 
 
-for name in COMMANDS:
-    command = import_module(f"sasi.cli.{name.replace('-', '_')}").command
+for name, command in COMMANDS.items():
     if isinstance(command, typer.Typer):
         app.add_typer(command, name=name)
     else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sasi.cli import console
-from sasi.cli.options import Json, LabelOptions, RandomState
+from sasi.cli.options import Json, LabelFlags, RandomState
 from sasi.errors import SasiError
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def command(
     text_column: Annotated[
         str | None, Option(metavar="NAME", help="SCORED's column of texts, if it is unusual.")
     ] = None,
-    reading: LabelOptions,
+    reading: LabelFlags,
     random_state: RandomState = 0,
     json: Json = False,
 ) -> None:

@@ -3,16 +3,18 @@
 import io
 import json
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 from sasi import progress
 
 # Control characters and direction overrides, which a terminal would obey instead of showing.
 _COMMANDS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SETTING = re.compile(r"`([a-z_]+)=([^`\n]*)`")
 _NUMBER = re.compile(r"[-+±\d.,% ]*")
 
 
@@ -25,12 +27,34 @@ def say(text: str = "") -> None:
     sys.stdout.write(printable(text) + "\n")
 
 
+def as_flags(message: str) -> str:
+    """The library's `labels='classes'` is the command's --labels classes."""
+
+    def flag(found: re.Match[str]) -> str:
+        name, value = "--" + found[1].replace("_", "-"), found[2].strip("'")
+        return name if value in ("", "True") else f"{name} {value}"
+
+    return _SETTING.sub(flag, message)
+
+
 def note(text: str) -> None:
+    """A reader of the notes that has had enough (`2>&1 | head`) must not stop the work."""
+    try:
+        _write_note(printable(as_flags(text)))
+    except BrokenPipeError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _write_note(text: str) -> None:
     # Only a running bar has imported tqdm, and only then must a note step around one.
     if bars := sys.modules.get("tqdm"):
-        bars.tqdm.write(printable(text), file=sys.stderr)
+        bars.tqdm.write(text, file=sys.stderr)
     else:
-        sys.stderr.write(printable(text) + "\n")
+        sys.stderr.write(text + "\n")
 
 
 def say_json(result: object) -> None:

@@ -33,15 +33,11 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Show why a model gives a text its score."""
-    from sasi.files.rows import as_rows
-    from sasi.models.explanation import explain
-    from sasi.models.file import load_model
+    from sasi.api.train import explain
 
     row = dict(cell.partition("=")[::2] for cell in column or ())
-    row["text"] = sys.stdin.read().strip() if text == "-" else text
-    fitted, rows = load_model(model), as_rows([row])
-    fitted.check_columns(rows)
-    why = explain(fitted, rows[0])
+    piped = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if text == "-" else None
+    why = explain(model, row | {"text": text if piped is None else piped.strip()})
     if as_json:
         console.say_json(why.to_json())
         return
@@ -91,7 +87,7 @@ def _say_neighbours(why: "Explanation") -> None:
                     f"{n.vote:+.3f}",
                     f"{n.distance:.2f}",
                     f"{n.label}{' (added)' * n.added}",
-                    beginning(n.text, _LONGEST_TEXT),
+                    beginning(n.text, _LONGEST_TEXT) or "(not saved)",
                 )
                 for n in why.neighbours
             ],

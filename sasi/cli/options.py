@@ -1,12 +1,26 @@
-"""Options that several commands share."""
+"""Options that several commands share, in groups that are each declared once."""
 
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Force = Annotated[
+    bool, Option("--force", help="Replace a file even if it holds somebody's labels or edits.")
+]
+Jobs = Annotated[
+    int | None, Option(metavar="N", help="How many cores to use.  [default: all, if it pays]")
+]
+Seeds = Annotated[
+    list[Path] | None,
+    Option("--seed", metavar="FILE", help="Labelled texts; may be given several times."),
+]
 RandomState = Annotated[
     int, Option(min=0, metavar="N", help="The same number gives the same output.")
 ]
@@ -19,7 +33,7 @@ MethodName = Annotated[str, Option(metavar="NAME", help="One of `sasi methods`."
 
 
 @dataclass
-class ColumnOptions:
+class ColumnFlags:
     text_column: Annotated[
         str | None, Option(metavar="NAME", help="The column of texts, if it has an unusual name.")
     ] = None
@@ -29,7 +43,7 @@ class ColumnOptions:
 
 
 @dataclass
-class LabelOptions:
+class LabelFlags:
     label_column: Annotated[
         str | None, Option(metavar="NAME", help="The column of labels, if it has an unusual name.")
     ] = None
@@ -42,7 +56,7 @@ class LabelOptions:
 
 
 @dataclass
-class TextOptions:
+class TextFlags:
     entities: Annotated[
         Path | None, Option(metavar="FILE", help="Names to read as [product] and the like.")
     ] = None
@@ -52,13 +66,14 @@ class TextOptions:
 
 
 @dataclass
-class FitOptions:
+class FitFlags:
     settings: Annotated[
         list[str] | None,
         Option("--set", metavar="NAME=VALUE", help="A method's own setting; see `sasi methods`."),
     ] = None
     use: Annotated[
-        list[str] | None, Option(metavar="stars|title", help="Learn from that column as well.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="Learn from stars, title or any other column too."),
     ] = None
     stack: Annotated[
         list[Path] | None, Option(metavar="MODEL", help="Learn from that model's scores as well.")
@@ -71,7 +86,8 @@ class FitOptions:
         Option(metavar="confident|opening|none", help="How to expand.  [default: confident]"),
     ] = None
     teacher: Annotated[
-        str | None, Option(metavar="METHOD", help="Let a slower method, encoder, label the corpus.")
+        str | None,
+        Option(metavar="METHOD|MODEL", help="Let that method or saved model label the corpus."),
     ] = None
     budget: Annotated[
         int | None, Option(min=1, metavar="N", help="The corpus sentences that a teacher reads.")
@@ -81,3 +97,33 @@ class FitOptions:
     # Short for --set NAME=VALUE.
     encoder: Annotated[str | None, Option(hidden=True)] = None
     slang: Annotated[str | None, Option(hidden=True)] = None
+
+
+def keywords(*groups: Any) -> dict[str, Any]:
+    """Groups of options as the API's keywords."""
+    return {name: value for group in groups for name, value in vars(group).items()}
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each field of a dataclass parameter as an option of its own."""
+    groups: dict[str, Any] = {}
+    flat: list[inspect.Parameter] = []
+    for parameter in inspect.signature(command).parameters.values():
+        if dataclasses.is_dataclass(group := parameter.annotation):
+            groups[parameter.name] = group
+            flat += inspect.signature(groups[parameter.name]).parameters.values()
+        else:
+            flat.append(parameter)
+
+    @functools.wraps(command)
+    def regroup(**values: Any) -> None:
+        built = {
+            name: group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
+            for name, group in groups.items()
+        }
+        command(**values, **built)
+
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
+    regroup.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    regroup.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return regroup

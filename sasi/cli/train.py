@@ -1,4 +1,4 @@
-"""`sasi train`."""
+"""`sasi train` and `sasi methods`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,48 +7,42 @@ from typer import Argument, Option
 
 from sasi.cli import console
 from sasi.cli.options import (
-    ColumnOptions,
+    ColumnFlags,
     Corpora,
-    FitOptions,
+    FitFlags,
+    Force,
     Json,
-    LabelOptions,
+    LabelFlags,
     MethodName,
-    TextOptions,
+    TextFlags,
+    keywords,
 )
 
 
-def command(
+def train(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="Labelled texts.")],
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     *,
     method: MethodName = "hybrid",
     corpus: Corpora = None,
-    fit: FitOptions,
-    columns: ColumnOptions,
-    labels: LabelOptions,
-    text: TextOptions,
+    fit: FitFlags,
+    columns: ColumnFlags,
+    labels: LabelFlags,
+    text: TextFlags,
     as_json: Json = False,
+    without_texts: Annotated[
+        bool, Option("--without-texts", help="Keep a k-NN's training texts out of the file.")
+    ] = False,
+    force: Force = False,
 ) -> None:
     """Train a model on labelled texts, and save it."""
-    from sasi.cli import inputs, plans
-    from sasi.files.atomic import check_output
-    from sasi.models.file import save_model
-    from sasi.training.pool import gather_pool
-    from sasi.training.seed import prepare_dataset
-    from sasi.training.students import train
+    from sasi.api.train import train_model
 
-    check_output(out, [*data, *(corpus or ()), *plans.files_read(text, fit)])
-    (plan,) = plans.plans([method], fit)
-    dataset = inputs.labelled(data, columns, labels, alone=not corpus)
-    texts, targets = prepare_dataset(dataset, plans.text_settings(text))
-    pool = None
-    if (unlabelled := inputs.corpus(corpus, columns, bundled=False)) is not None:
-        pool = gather_pool(unlabelled, texts, plan.expansion, plan.random_state)
-    model = train(plan, texts, targets, pool)
-    model.record["data"]["hash"] = dataset.digest
-    save_model(model, out)
-
-    threshold = None if model.reading.positive is None else model.calibration.threshold
+    options = keywords(fit, columns, labels, text)
+    model = train_model(
+        data, method, corpus, out=out, without_texts=without_texts, force=force, **options
+    )
+    threshold = model.threshold
     if as_json:
         console.say_json(model.record | {"threshold": threshold})
         return
@@ -60,3 +54,18 @@ def command(
         console.say(f"{counts['names_replaced']:,} names were read as tags such as [product].")
     if threshold is not None:
         console.say(f"It flags scores of {threshold:.2f} or more. `sasi eval` says how well.")
+
+
+def methods(as_json: Json = False) -> None:
+    """List the methods, and the settings that --set can change."""
+    from sasi.api.train import list_methods
+
+    known = {row.pop("method"): row for row in list_methods()}
+    if as_json:
+        console.say_json(known)
+        return
+    rows = [
+        (name, row["summary"], " ".join(f"{key}={value}" for key, value in row["settings"].items()))
+        for name, row in known.items()
+    ]
+    console.say_table(("method", "what it is", "settings"), rows)

@@ -1,45 +1,45 @@
-"""Unlabelled files, read in a stream as often as needed."""
+"""Unlabelled texts, read in a stream as often as needed."""
 
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from sasi.errors import SasiError
 from sasi.files.chunks import Chunk
 from sasi.files.columns import check_asked
-from sasi.files.reading import PathName, Paths, as_paths, display_name, open_bytes, text_chunks
+from sasi.files.inputs import Input, ReadOptions, as_inputs
+from sasi.files.reading import open_bytes
 from sasi.files.rows import Row
 
 
 class Corpus:
     """Each pass yields the rows that have a text, each with its `place` ("name:line")."""
 
-    def __init__(self, paths: Paths, text_column: str | None, group_column: str | None) -> None:
-        given = as_paths(paths)
-        self.names = [display_name(path) for path in given]
-        self.paths = [self._rereadable(path) for path in given]
-        self.text_column = text_column
-        self.group_column = group_column
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        self.inputs = [self._rereadable(each) for each in inputs]
+        self.names = [each.name for each in inputs]
 
-    def _rereadable(self, path: PathName) -> PathName:
+    def _rereadable(self, given: Input) -> Input:
         """A pipe can be read only once, so it is kept in a temporary file."""
-        if str(path) != "-" and Path(path).is_file():
-            return path
+        if given.path is None or (given.path != "-" and Path(given.path).is_file()):
+            return given
         with (
-            open_bytes(path) as pipe,
+            open_bytes(given.path) as pipe,
             tempfile.NamedTemporaryFile(prefix="sasi-", delete=False) as copy,
         ):
             weakref.finalize(self, Path(copy.name).unlink, missing_ok=True)
             shutil.copyfileobj(pipe, copy)
-        return copy.name
+        return replace(given, path=copy.name)
 
     def chunks(self) -> Iterator[Chunk]:
-        for name, path in zip(self.names, self.paths, strict=True):
-            yield from text_chunks(path, self.text_column, self.group_column, name)
+        for each in self.inputs:
+            yield from each.chunks()
 
     def __iter__(self) -> Iterator[Row]:
         for chunk in self.chunks():
@@ -50,28 +50,23 @@ class Corpus:
                     yield row
 
 
-def read_corpus(
-    paths: Paths,
-    *,
-    text_column: str | None = None,
-    group_column: str | None = None,
-    strict: bool = True,
-) -> Corpus:
-    """Open files of texts. Their columns are checked now, before any long work.
+def read_corpus(data: Any, *, strict: bool = True, **options: Any) -> Corpus:
+    """Open texts. Their columns are checked now, before any long work.
 
     A file that lacks a named column falls to the usual names. Unless `strict` is off, at least
     one file must have it.
     """
-    corpus = Corpus(paths, text_column, group_column)
+    corpus = Corpus(as_inputs(data, ReadOptions(**options), name="corpus"))
     headings = []
-    for name, path in zip(corpus.names, corpus.paths, strict=True):
-        with closing(text_chunks(path, text_column, group_column, name)) as chunks:
+    for each in corpus.inputs:
+        with closing(each.chunks()) as chunks:
             if first := next(chunks, None):
-                headings.append((name, first.headings))
+                headings.append((each.name, first.headings))
     if not headings:
         raise SasiError(f"{', '.join(corpus.names)} is empty; a corpus needs texts")
-    check_asked(headings, "text", text_column, strict)
-    check_asked(headings, "group", group_column, strict)
+    asked = corpus.inputs[0].options
+    check_asked(headings, "text", asked.text_column, strict)
+    check_asked(headings, "group", asked.group_column, strict)
     return corpus
 
 

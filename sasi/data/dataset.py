@@ -1,4 +1,4 @@
-"""Labelled files, read whole."""
+"""Labelled rows, from files or from Python, and where each row and its label came from."""
 
 import hashlib
 import json
@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from sasi.data.corpus import Corpus, read_corpus
+import numpy as np
+
 from sasi.data.labelled import (
     LabelledFile,
     answers_as_levels,
@@ -16,20 +17,25 @@ from sasi.data.labelled import (
     read_file,
     refuse_stray_labels,
 )
-from sasi.data.labels import LabelReading, are_levels, label_key, read_labels
+from sasi.data.labels import LabelReading, are_levels, label_key, read_labels, yes_or_no
+from sasi.data.targets import Targets
 from sasi.errors import SasiError
-from sasi.files.cells import group_key, is_missing
+from sasi.files.cells import as_number, group_key, is_missing
 from sasi.files.chunks import Record
 from sasi.files.columns import check_asked, find_column
-from sasi.files.reading import Paths, as_paths
+from sasi.files.inputs import ReadOptions, as_inputs
 from sasi.files.rows import Row
 from sasi.progress import counted, log
 
-__all__ = ["Corpus", "Dataset", "read_corpus", "read_labelled"]
+# Values of the `source` column. A model labelled the soft ones, and its scores are the targets.
+SEED, SUGGESTED = "seed", "suggest"
+OPENING, NEIGHBOUR, CONFIDENT, TEACHER = "opening", "neighbour", "confident", "teacher"
+SOFT_SOURCES = (CONFIDENT, TEACHER)
+ADDED_SOURCES = (OPENING, NEIGHBOUR, *SOFT_SOURCES)
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Data:
     """The rows that have a text and a label. The first four lists run in step.
 
     A label is a level, or one of `reading.classes`. A place is "name:line".
@@ -55,6 +61,10 @@ class Dataset:
         ]
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
+    def line(self, row: int) -> int:
+        """Where a row stands in its file, frame or list, from 1."""
+        return int(self.places[row].rpartition(":")[2])
+
     def column(self, name: str) -> list[Any]:
         """Any column of the files, by its name in any case; None where a row lacks it."""
         layouts = dict.fromkeys(map(tuple, self.originals))
@@ -62,7 +72,52 @@ class Dataset:
         cells = (record.get(headings[tuple(record)]) for record in self.originals)
         return [None if is_missing(cell) else cell for cell in cells]
 
-    def take(self, indices: Iterable[int]) -> "Dataset":
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """Where each label came from: a person's own choice of row, `suggest`, or expansion."""
+        named = np.array([str(source).strip().casefold() for source in self.column("source")])
+        return np.where(np.isin(named, (SUGGESTED, *ADDED_SOURCES)), named, SEED)
+
+    def targets(self, clusters: np.ndarray) -> Targets:
+        """What to learn. `clusters` number the rows that no split may part."""
+        weights = np.array([row.get("weight", 1.0) for row in self.rows], float)
+        added = np.isin(self.sources, ADDED_SOURCES)
+        targets = Targets.of(self.reading, self.labels, clusters, weights)
+        targets = replace(targets, added=added, validates=self.sources == SEED)
+        return self._as_expanded(targets) if added.any() else targets
+
+    def _as_expanded(self, targets: Targets) -> Targets:
+        """Scores stand in for a model's labels, except where a person has changed the label."""
+        scores, added = self._teacher_scores(), targets.added
+        pairs = zip(self.labels, self.column("model_label"), strict=True)
+        unchanged = np.array([label_key(label) == label_key(given) for label, given in pairs])
+        soft = np.isin(self.sources, SOFT_SOURCES) & unchanged & ~np.isnan(scores[:, 0])
+        # As in expansion, an added row belongs with the seed row that found it, and no other.
+        places = zip(self.column("place"), targets.clusters.tolist(), added, strict=True)
+        cluster_at = {place: cluster for place, cluster, late in places if place and not late}
+        finders = enumerate(self.column("seed_row"), len(self))
+        clusters = [cluster_at.get(place, own) for own, place in finders]
+        return replace(
+            targets,
+            shares=np.where(soft[:, None], scores, targets.shares),
+            clusters=np.where(added, clusters, targets.clusters),
+            foreseen=np.where(added[:, None], np.nan, scores),
+        )
+
+    def _teacher_scores(self) -> np.ndarray:
+        """Rows x classes, as `sasi expand` wrote them; NaN where it did not."""
+
+        def numbers(name: str) -> np.ndarray:
+            return np.array(list(map(as_number, self.column(name))), float)
+
+        scores = np.column_stack([numbers(f"score_{name}") for name in self.reading.classes])
+        if np.isnan(scores).all() and (yes := yes_class(self.reading)) is not None:
+            scores[:, yes] = numbers("score")
+            scores[:, 1 - yes] = (1 - scores[:, yes]).round(12)
+        scores[~((scores > 0) & (scores < 1)).all(axis=1)] = np.nan
+        return scores
+
+    def take(self, indices: Iterable[int]) -> "Data":
         """Those rows, under the same reading and with the same unlabelled ones."""
         chosen = list(indices)
         return replace(
@@ -74,29 +129,34 @@ class Dataset:
         )
 
 
+def yes_class(reading: LabelReading) -> int | None:
+    """Of two classes, the one that any reading of a file will know its `score` to speak of."""
+    answers = [yes_or_no(name) for name in reading.classes]
+    return answers.index(True) if len(answers) == 2 and True in answers else None
+
+
 def read_labelled(
-    paths: Paths,
+    data: Any,
     *,
-    text_column: str | None = None,
-    label_column: str | None = None,
-    group_column: str | None = None,
     labels: str | None = None,
     positive: Any = None,
     reading: LabelReading | None = None,
     strict: bool = True,
-) -> Dataset:
+    **options: Any,
+) -> Data:
     """Read labelled files, each by its own columns. `reading` is a training file's, for a test.
 
     A file that lacks a named column falls to the usual names. Unless `strict` is off, at least
     one file must have it. A test file need not, since the name may be the training file's.
     """
-    files = [read_file(path, text_column, group_column) for path in as_paths(paths)]
+    inputs = as_inputs(data, ReadOptions(**options))
+    files, asked = list(map(read_file, inputs)), inputs[0].options
     headings = [(file.name, file.headings) for file in files]
-    check_asked(headings, "text", text_column, strict and reading is None)
-    check_asked(headings, "group", group_column, strict and reading is None)
-    check_asked(headings, "label", label_column, reading is None)
+    check_asked(headings, "text", asked.text_column, strict and reading is None)
+    check_asked(headings, "group", asked.group_column, strict and reading is None)
+    check_asked(headings, "label", asked.label_column, reading is None)
     for file in files:
-        find_labels(file, label_column)
+        find_labels(file, asked.label_column)
         check_weights(file)
     names = ", ".join(file.name for file in files)
     if not any(file.distinct for file in files):
@@ -123,8 +183,8 @@ def read_labelled(
     return dataset
 
 
-def _join(files: list[LabelledFile], reading: LabelReading) -> Dataset:
-    dataset = Dataset([], [], [], [], reading, skipped=sum(file.skipped for file in files))
+def _join(files: list[LabelledFile], reading: LabelReading) -> Data:
+    dataset = Data([], [], [], [], reading, skipped=sum(file.skipped for file in files))
     groups: dict[str, str] = {}
     for row in (row for file in files for row in file.rows if "group" in row):
         # `Kettle` and `kettle` must not fall into different folds.

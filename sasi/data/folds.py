@@ -42,7 +42,7 @@ def check_folds(
 ) -> None:
     """Refuse data that cannot be split into so many folds, with the counts and the remedy."""
     if folds < 2:
-        raise SasiError(f"Cross-validation needs at least 2 folds, not {folds}. Raise --folds.")
+        raise SasiError(f"Cross-validation needs at least 2 folds, not {folds}. Raise `folds=`.")
     rows = np.bincount(classes, minlength=len(class_names))
     present = np.flatnonzero(rows)
     counts = ", ".join(f"'{class_names[c]}': {rows[c]:,}" for c in present[:20])
@@ -59,7 +59,7 @@ def check_folds(
             f"(rows: {counts}). Label more rows of it{_or_fewer_folds(rows[rarest])}."
         )
     why = "Rows of one group, and copies of one text, stay in one fold"
-    regroup = "or name a finer --group-column"
+    regroup = "or name a finer `group_column=`"
     if (groups := len(np.unique(clusters))) < folds:
         raise SasiError(
             f"{why}, and the {len(clusters):,} rows form fewer groups ({groups}) than the {folds} "
@@ -75,7 +75,7 @@ def check_folds(
 
 
 def _or_fewer_folds(most: int) -> str:
-    return f", or use --folds {most}" if most >= 2 else ""
+    return f", or use `folds={most}`" if most >= 2 else ""
 
 
 def _confined(classes: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from sasi.errors import SasiError
 from sasi.files.cells import is_missing
 from sasi.files.chunks import Record, keys_of
 from sasi.files.columns import find_column, names_for, no_such_column
-from sasi.files.reading import display_name, text_chunks
+from sasi.files.inputs import Input
 from sasi.files.rows import Row
 from sasi.progress import log
 
@@ -40,9 +40,9 @@ class LabelledFile:
         return [label for label in dict.fromkeys(self.labels) if label is not None]
 
 
-def read_file(path: Any, text_column: str | None, group_column: str | None) -> LabelledFile:
-    file = LabelledFile(display_name(path))
-    for chunk in text_chunks(path, text_column, group_column):
+def read_file(given: Input) -> LabelledFile:
+    file = LabelledFile(given.name)
+    for chunk in given.chunks():
         batch = chunk.read()
         file.typed, file.unit = chunk.typed, chunk.unit
         file.headings = tuple(
@@ -124,5 +124,5 @@ def refuse_stray_labels(files: list[LabelledFile]) -> None:
             if label is not None and label not in usual:
                 raise SasiError(
                     f"{file.where(line)}: the label is {label!r}, but the others are {kind}; "
-                    "correct it or leave it empty, or give --labels classes if it is a class"
+                    "correct it or leave it empty, or give `labels='classes'` if it is a class"
                 )

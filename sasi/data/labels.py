@@ -49,7 +49,7 @@ def are_levels(labels: Iterable[Any]) -> bool:
 
 
 @dataclass(frozen=True)
-class LabelReading(Stored, name="label-reading"):
+class LabelReading(Stored, name="label-reading", saves="kind classes positive"):
     """How labels become classes. `positive` indexes `classes`, and is None among many."""
 
     kind: Literal["levels", "classes"]
@@ -89,7 +89,7 @@ def read_labels(
 ) -> LabelReading:
     """Decide what the labels mean; `kind` and `positive` override. Missing ones are ignored."""
     if kind not in (None, "levels", "classes"):
-        raise SasiError(f"--labels is 'levels' or 'classes', not {kind!r}")
+        raise SasiError(f"`labels=` is 'levels' or 'classes', not {kind!r}")
     counts = _count_classes(as_list(values, "labels"))
     if not counts:
         raise SasiError("no row has a label; label some rows of each class")
@@ -102,14 +102,14 @@ def read_labels(
     if len(counts) > MAX_CLASSES:
         raise SasiError(
             f"the labels hold {len(counts):,} classes, and the limit is {MAX_CLASSES:,}; "
-            "name the right column with --label-column"
+            "name the right column with `label_column=`"
         )
     classes = tuple(sorted(counts))
     if len(classes) == 2:
         return LabelReading("classes", classes, _choose_positive(classes, counts, positive))
     if positive is not None:
         raise SasiError(
-            f"--positive picks one of two classes, but there are {len(classes)} "
+            f"`positive=` picks one of two classes, but there are {len(classes)} "
             f"({_tally(counts)}); leave it out, or merge classes"
         )
     return LabelReading("classes", classes, None)
@@ -137,13 +137,13 @@ def _read_levels(counts: Mapping[Any, int], positive: Any) -> LabelReading:
     if positive is not None:
         raise SasiError(
             "the labels are levels, of which 3-5 are positive; "
-            "leave out --positive, or give --labels classes"
+            "leave out `positive=`, or give `labels='classes'`"
         )
     reading = LabelReading("levels", (0, 1), 1)
     if len(set(reading.encode(list(counts)))) == 1:
         raise SasiError(
             f"the levels make one class only ({_tally(counts)}); label some rows at 1-2 (plain) "
-            "and some at 3-5 (sarcastic), or give --labels classes"
+            "and some at 3-5 (sarcastic), or give `labels='classes'`"
         )
     return reading
 
@@ -152,7 +152,7 @@ def _choose_positive(classes: tuple[Any, ...], counts: Mapping[Any, int], asked:
     if asked is not None:
         index = _index(asked, classes)
         if index is None:
-            raise SasiError(f"--positive {asked} is not one of the labels ({_tally(counts)})")
+            raise SasiError(f"`positive=` {asked} is not one of the labels ({_tally(counts)})")
         return index
 
     def claim(index: int) -> tuple[bool, bool, int, int]:

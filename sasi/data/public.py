@@ -8,7 +8,9 @@ from pathlib import Path
 from sasi.data.corpus import read_corpus
 from sasi.data.labelled import find_labels, read_file
 from sasi.errors import SasiError
+from sasi.files.atomic import check_output
 from sasi.files.chunks import Record
+from sasi.files.inputs import as_inputs
 from sasi.files.writing import write_rows
 from sasi.progress import log
 
@@ -56,7 +58,8 @@ _BINARY: Mapping[int | str, int | str] = {0: 0, 1: 1}
 _SEMEVAL = Publisher(
     "Cyvhee/SemEval2018-Task3",
     "313b94c080e78544d6504192c8a1d425f6b7d719",
-    "CC BY-NC-SA 4.0; for academic use only, and not to be passed on.",
+    "CC BY-NC-SA 4.0; for academic use only, not to be passed on, and reserved for the task's "
+    "participants, and for others on request to its organisers.",
     "Van Hee, Lefever and Hoste (2018), SemEval-2018 Task 3.",
 )
 _ISARCASM = Publisher(
@@ -219,7 +222,9 @@ def find_corpus(name: str) -> PublicCorpus:
     return CORPORA[name.lower()]
 
 
-def get_corpus(name: str, folder: Path, mirror: str | None = None) -> dict[Path, int]:
+def get_corpus(
+    name: str, folder: Path, mirror: str | None = None, force: bool = False
+) -> dict[Path, int]:
     """Write the corpus's files into the folder, once all have arrived. Returns their rows.
 
     A mirror serves each file at MIRROR/OWNER/REPOSITORY/COMMIT/PATH, as GitHub does.
@@ -234,13 +239,14 @@ def get_corpus(name: str, folder: Path, mirror: str | None = None) -> dict[Path,
     counts = {}
     for split, rows in splits.items():
         path = folder / ".".join(filter(None, [name.lower(), split, "jsonl"]))
+        check_output(path, (), force)
         counts[path] = write_rows(path, rows)
     return counts
 
 
 def _rows(corpus: PublicCorpus, split: CorpusPart, base: str, downloads: str) -> list[Record]:
     """Other columns are left out: some, such as iSarcasm's rephrasing, give the label away."""
-    file = read_file(_download(corpus.publisher, split.labelled, base, downloads), None, None)
+    file = read_file(*as_inputs(_download(corpus.publisher, split.labelled, base, downloads)))
     find_labels(file, None)
     rows = file.rows
     if split.texts:
@@ -262,7 +268,7 @@ def _download(publisher: Publisher, source: PinnedFile, base: str, downloads: st
     except OSError as error:  # the errors of requests are among these
         raise SasiError(
             f"cannot fetch {source.path} ({error}); check the connection, "
-            "or name a mirror with --mirror or SASI_MIRROR"
+            "or name a mirror with `mirror=` or SASI_MIRROR"
         ) from None
     except ValueError:
         raise SasiError(

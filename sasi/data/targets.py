@@ -26,6 +26,8 @@ class Targets:
     clusters: np.ndarray  # rows of one cluster (a group, or copies of a text) never part in a split
     added: np.ndarray  # true where expansion gave the label
     validates: np.ndarray  # false for rows that a split may train on but never test
+    # Rows x classes: the teacher's out-of-fold scores on an expanded seed's own rows, else NaN.
+    foreseen: np.ndarray | None = None
 
     @staticmethod
     def of(
@@ -76,7 +78,9 @@ class Targets:
         return self.weights[:, None] * self.shares * boost
 
     def take(self, rows: np.ndarray) -> "Targets":
-        return Targets(self.reading, *(getattr(self, name)[rows] for name in _PER_ROW))
+        taken = {name: getattr(self, name)[rows] for name in _PER_ROW}
+        foreseen = None if self.foreseen is None else self.foreseen[rows]
+        return Targets(self.reading, **taken, foreseen=foreseen)
 
     def extend(self, more: "Targets") -> "Targets":
         """These rows and then those, whose clusters stay apart from these."""

@@ -80,7 +80,7 @@ def draw_sheet(
 
 def _check_draw(scored: PathName, out: PathName, count: int) -> None:
     if count < FEWEST_LABELS:
-        raise SasiError(f"an audit needs {FEWEST_LABELS} rows or more; raise --count from {count}")
+        raise SasiError(f"an audit needs {FEWEST_LABELS} rows or more; raise `count=` from {count}")
     if str(scored) == "-" or Path(scored).is_fifo():
         raise SasiError(
             f"{display_name(scored)} can be read only once, and an audit comes back to its rows; "
@@ -89,8 +89,8 @@ def _check_draw(scored: PathName, out: PathName, count: int) -> None:
     encoder_for(out)  # refuses an unknown format before the long read
     if is_filled_in(out):
         raise SasiError(
-            f"{out} is a sheet that holds labels. To see the result, give it as --labelled; "
-            "to draw a new sheet, give --out another name"
+            f"{out} is a sheet that holds labels. To see the result, give it as `labelled=`; "
+            "to draw a new sheet, give `out=` another name"
         )
 
 
@@ -142,6 +142,6 @@ def _read(scored: PathName, text_column: str | None, positive: str | None) -> Ve
     if verdicts.selection:
         log.info(
             f"{verdicts.name} holds only top or flagged rows, so it cannot show what was missed. "
-            "For recall and the error rates, audit a whole file, scored without --top."
+            "For recall and the error rates, audit a whole file, scored without `top=`."
         )
     return verdicts

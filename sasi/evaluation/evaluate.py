@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from sasi.data.dataset import Dataset
+from sasi.data.dataset import Data
 from sasi.errors import SasiError
-from sasi.evaluation.lineup import BASELINES
 from sasi.evaluation.metrics import Yardstick
 from sasi.evaluation.results import Evaluation, Result
 from sasi.evaluation.runs import FoldResult, Run, fit_folds
 from sasi.evaluation.splits import Folds, make_folds
 from sasi.features.texts import TextSettings
 from sasi.files.rows import Row
+from sasi.models.methods import BASELINES
 from sasi.training.plan import Plan
 from sasi.training.pool import Pool, gather_pool
 
@@ -23,8 +23,8 @@ FEW_POSITIVES = 30
 
 def evaluate(
     plans: Mapping[str, Plan],
-    dataset: Dataset,
-    test: Dataset | None = None,
+    dataset: Data,
+    test: Data | None = None,
     corpus: Iterable[Row] | None = None,
     folds: int = 5,
     repeats: int = 1,

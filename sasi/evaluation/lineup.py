@@ -8,8 +8,6 @@ from sasi.models.methods import ABLATIONS, find_ablation
 from sasi.training.plan import Plan
 
 DEFAULT_METHODS = ("sasi", "sasi-2010", "hybrid", "majority", "all-positive")
-# They learn nothing from the text, so a corpus has nothing to give them.
-BASELINES = ("majority", "all-positive", "stars-only", "star-sentiment")
 
 PUBLISHED_METHOD, PUBLISHED_STRATEGY = "sasi-2010", "opening"
 _PUBLISHED_ROWS: dict[str, dict[str, Any]] = {
@@ -24,8 +22,8 @@ def ablation_plans(plan: Plan) -> dict[str, Plan]:
     rows = _PUBLISHED_ROWS if plan.method == PUBLISHED_METHOD else find_ablation(plan.method)
     if not rows:
         raise SasiError(
-            f"{plan.method} has no parts to switch off for --ablation; use --method with one of "
+            f"{plan.method} has no parts to switch off for `ablation=True`; give `method=` one of "
             f"{', '.join([PUBLISHED_METHOD, *ABLATIONS])}. To see what a corpus adds to "
-            f"{plan.method}, give --corpus without --ablation"
+            f"{plan.method}, give `corpus=` without `ablation=True`"
         )
     return {name: replace(plan, settings={**plan.settings, **row}) for name, row in rows.items()}

@@ -175,11 +175,11 @@ class Yardstick:
             return
         if not 0 < prevalence < 1:
             raise SasiError(
-                f"--prevalence is a share between 0 and 1, such as 0.02 for 2%, not {prevalence:g}."
+                f"`prevalence=` is a share between 0 and 1, such as 0.02, not {prevalence:g}."
             )
         if self.positive is None or not self.support.all():
             raise SasiError(
-                "--prevalence needs a positive and a negative class, but the tested rows hold "
+                "`prevalence=` needs a positive and a negative class, but the tested rows hold "
                 f"{np.count_nonzero(self.support)}. Leave it out."
             )
 

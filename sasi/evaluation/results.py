@@ -9,11 +9,11 @@ import numpy as np
 
 from sasi import __version__
 from sasi.data.labels import LabelReading
-from sasi.evaluation.lineup import BASELINES
 from sasi.evaluation.metrics import Figures, Metrics
 from sasi.evaluation.splits import Folds
 from sasi.files.chunks import Record
 from sasi.files.columns import make_room
+from sasi.models.methods import BASELINES
 from sasi.models.model import Model
 from sasi.training.plan import Plan
 

@@ -1,33 +1,28 @@
 """Fits every plan in every fold, on one core or several, with the same result."""
 
 import logging
-import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from sasi.data.targets import Split, Targets
+from sasi.data.targets import Split
 from sasi.errors import SasiError
 from sasi.evaluation.splits import Folds
 from sasi.features.texts import Texts
 from sasi.models.model import Model, Predictions
-from sasi.papers.networks import Network
 from sasi.progress import log, track
+from sasi.scoring.cores import on_cores
 from sasi.training.plan import Plan
 from sasi.training.pool import Pool
+from sasi.training.seed import Seed
 from sasi.training.students import train
 
 _BATCH_TEXTS = 6000
 # A test file up to this size keeps its features for all methods. A larger one is streamed.
 _MOST_KEPT_TEST_TEXTS = 20_000
-# Starting workers and sending them the texts takes a second or two, and the first fold,
-# by which the others are judged, is the slowest.
-_SECONDS_WORTH_WORKERS = 8.0
 
 
 @dataclass(frozen=True)
@@ -57,15 +52,13 @@ class _Work:
     """All that a worker needs. It leaves the files' other columns behind."""
 
     runs: Sequence[Run]
-    texts: Texts
-    targets: Targets
+    seed: Seed
     test_texts: Texts
 
-    def fit(self, run: Run, split: Split, keep_model: bool) -> Outcome:
-        texts, targets = self.texts.take(split.train), self.targets.take(split.train)
+    def fit(self, run: Run, seed: Seed, split: Split, keep_model: bool) -> Outcome:
         try:
             with _holding_notes() as notes:
-                model = train(run.plan, texts, targets, run.pool)
+                model = train(run.plan, seed, run.pool)
                 parts = self._predict(model, split.test)
         except SasiError as error:
             if run.optional:
@@ -80,67 +73,31 @@ class _Work:
         )
 
     def _predict(self, model: Model, rows: np.ndarray) -> list[Predictions]:
-        if self.test_texts is not self.texts and len(rows) > _MOST_KEPT_TEST_TEXTS:
+        if self.test_texts is not self.seed.texts and len(rows) > _MOST_KEPT_TEST_TEXTS:
             return [model.predict(self.test_texts.take(rows).rows)]
         batches = np.split(rows, range(_BATCH_TEXTS, len(rows), _BATCH_TEXTS))
-        return [model.predict_texts(self.test_texts.take(batch)) for batch in batches]
+        return [model.predict(self.test_texts.take(batch)) for batch in batches]
 
-    def fit_all(self, split: Split, keep_models: bool) -> list[Outcome]:
-        with _one_blas_thread():
-            return [self.fit(run, split, keep_models) for run in self.runs]
+    def fit_all(self, task: tuple[Split, bool]) -> list[Outcome]:
+        seed = self.seed.take(task[0].train)
+        return [self.fit(run, seed, *task) for run in self.runs]
 
 
 def fit_folds(
     runs: Sequence[Run], folds: Folds, jobs: int | None, keep_models: bool
 ) -> list[list[Outcome]]:
     """For each run, its outcome in each split. Models are kept from the first repeat only."""
-    work = _Work(runs, folds.training.texts, folds.training.targets, folds.testing.texts)
+    # A product's last bits depend on its threads, and SciPy's BLAS can be held only once loaded.
+    import scipy.linalg  # noqa: F401
+
+    work = _Work(runs, Seed(folds.training.texts, folds.training.targets), folds.testing.texts)
     with _holding_notes():
-        learners = [run.plan.recipe().learner for run in runs]
-    if any(isinstance(learner, Network) for learner in learners):
-        jobs = 1  # PyTorch takes all cores itself, and its result depends on how many it gets
+        if any(run.plan.threaded for run in runs):
+            jobs = 1  # a network's result depends on how many cores it gets
     kept = len(folds.names) * keep_models
     tasks = [(split, index < kept) for index, split in enumerate(folds.splits)]
-    outcomes = list(track(_outcomes(work, tasks, jobs), "Fitting", len(tasks) * len(runs)))
-    return [outcomes[run :: len(runs)] for run in range(len(runs))]
-
-
-def _outcomes(work: _Work, tasks: list[tuple[Split, bool]], jobs: int | None) -> Iterator[Outcome]:
-    """The first fold runs here. It computes the label-free features, which workers then share."""
-    for done, task in enumerate(tasks, 1):
-        started = time.process_time()
-        with _one_blas_thread():
-            yield from (work.fit(run, *task) for run in work.runs)
-        rest = tasks[done:]
-        if (workers := _workers(jobs, len(rest), time.process_time() - started)) > 1:
-            from joblib import Parallel, delayed
-
-            for pool in (run.pool for run in work.runs if run.pool):
-                pool.memo.clear()  # it is about this fold, and of no use to a worker
-            parallel = Parallel(workers, return_as="generator", mmap_mode="c", batch_size=1)
-            for outcomes in parallel(delayed(work.fit_all)(*task) for task in rest):
-                yield from outcomes
-            return
-
-
-def _workers(jobs: int | None, tasks: int, seconds_each: float) -> int:
-    # Every worker would load an encoder of its own.
-    if (
-        jobs is None
-        and tasks * seconds_each > _SECONDS_WORTH_WORKERS
-        and "torch" not in sys.modules
-    ):
-        from joblib import cpu_count
-
-        jobs = cpu_count(only_physical_cores=True)
-    return min(jobs or 1, tasks)
-
-
-def _one_blas_thread() -> threadpool_limits:
-    """The last bits of a matrix product depend on how many threads share it."""
-    import scipy.linalg  # noqa: F401 (it brings a BLAS of its own, which must be loaded to be held)
-
-    return threadpool_limits(1, "blas")
+    outcomes = track(on_cores(work.fit_all, tasks, jobs), "Fitting folds", len(tasks))
+    return [list(of_run) for of_run in zip(*outcomes, strict=True)]
 
 
 @contextmanager

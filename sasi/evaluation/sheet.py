@@ -92,7 +92,7 @@ def read_answers(
 ) -> dict[int, bool]:
     """Whether each labelled row, by its rank, is positive. A row on two sheets counts once."""
     if kind not in (None, "levels", "classes"):
-        raise SasiError(f"--labels is 'levels' or 'classes', not {kind!r}")
+        raise SasiError(f"`labels=` is 'levels' or 'classes', not {kind!r}")
     ids = RowIds(verdicts)
     answers: dict[int, bool] = {}
     places: dict[int, str] = {}
@@ -118,7 +118,7 @@ def _ranks(name: str, entries: list[Entry], ids: RowIds, scored: str) -> list[in
     if entries and not known:
         raise SasiError(
             f"{name} was not drawn from {scored} as it is now. Name the file that it was drawn "
-            "from, with the same rows and scores, and the same --positive if you gave one"
+            "from, with the same rows and scores, and the same `positive=` if you gave one"
         )
     if None in ranks:
         entry = entries[ranks.index(None)]
@@ -142,7 +142,7 @@ def _meanings(
         if entry.label is not None and entry.label not in meanings:
             raise SasiError(
                 f"{entry.place}: cannot tell whether {entry.label!r} is positive. Write yes or no, "
-                "or leave it empty; if the whole sheet holds levels 1-5, give --labels levels"
+                "or leave it empty; if the whole sheet holds levels 1-5, give `labels='levels'`"
             )
     blank = sum(entry.label is None for entry in entries)
     if blank and all(meanings.values()):
@@ -174,14 +174,14 @@ def _read_labels(
     if kind is None and verdicts.has_levels and labels == [1]:
         raise SasiError(
             f"{name}: every label is 1, which may be the lowest level or a yes; "
-            "give --labels levels or --labels classes"
+            "give `labels='levels'` or `labels='classes'`"
         )
     if None not in by_class.values():
         among_many = len(verdicts.classes) > 2
         if kind is None and among_many and set(labels) <= {0, 1} and by_class != by_answer:
             raise SasiError(
                 f"{name}: 1 and 0 may be yes and no, or two of the classes; "
-                "write yes and no, or give --labels classes"
+                "write yes and no, or give `labels='classes'`"
             )
         return by_class
     # Without a level above 2, a 1 and a 2 could as well be a yes and a no.

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sasi.data.dataset import Dataset
+from sasi.data.dataset import Data
 from sasi.data.folds import assign_folds, check_folds
 from sasi.data.labels import label_key
 from sasi.data.targets import Split, Targets
 from sasi.errors import SasiError
 from sasi.features.texts import Texts, TextSettings
-from sasi.training.seed import prepare_dataset
+from sasi.training.seed import Seed
 
 MOST_FITS = 1000  # folds times repeats
 
@@ -19,13 +19,14 @@ MOST_FITS = 1000  # folds times repeats
 class Tokenised:
     """Labelled rows, tokenised once."""
 
-    dataset: Dataset
+    dataset: Data
     texts: Texts
     targets: Targets
 
     @staticmethod
-    def of(dataset: Dataset, settings: TextSettings) -> "Tokenised":
-        return Tokenised(dataset, *prepare_dataset(dataset, settings))
+    def of(dataset: Data, settings: TextSettings) -> "Tokenised":
+        seed = Seed.of(dataset, settings)
+        return Tokenised(dataset, seed.texts, seed.targets)
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ class Folds:
 
 
 def make_folds(
-    dataset: Dataset,
-    test: Dataset | None = None,
+    dataset: Data,
+    test: Data | None = None,
     folds: int = 5,
     repeats: int = 1,
     fold_column: str | None = None,
@@ -89,11 +90,13 @@ def make_folds(
 ) -> Folds:
     """Split the rows as `sasi eval` does. Read `test` with `reading=dataset.reading`."""
     if test is not None and fold_column:
-        raise SasiError("--test and --fold-column both say what to test on; give one of them")
+        raise SasiError("`test=` and `fold_column=` both say what to test on; give one of them")
     if repeats > 1 and (test is not None or fold_column):
-        raise SasiError("--repeats draws new folds, so it cannot go with --test or --fold-column")
+        raise SasiError(
+            "`repeats=` draws new folds, so it cannot go with `test=` or `fold_column=`"
+        )
     if repeats < 1:
-        raise SasiError(f"--repeats is 1 or more, not {repeats}")
+        raise SasiError(f"`repeats=` is 1 or more, not {repeats}")
     settings = settings or TextSettings()
     training = Tokenised.of(dataset, settings)
     testing = training if test is None else Tokenised.of(test, settings)
@@ -102,7 +105,7 @@ def make_folds(
         return _held_out(training, testing, notes)
     if fold_column:
         return _given_folds(training, fold_column, notes)
-    _check_fits(folds * repeats, "lower --folds or --repeats")
+    _check_fits(folds * repeats, "lower `folds=` or `repeats=`")
     targets = training.targets
     rows = np.flatnonzero(targets.validates)
     classes, clusters = targets.classes[rows], targets.clusters[rows]
@@ -168,7 +171,7 @@ def _given_folds(side: Tokenised, column: str, notes: list[str]) -> Folds:
     if all(cell is None for cell in cells):
         headings = ", ".join(map(str, dataset.originals[0]))
         raise SasiError(
-            f"{dataset.places[0]}: no column {column!r} for --fold-column; there are {headings}"
+            f"{dataset.places[0]}: no column {column!r} for `fold_column=`; there are {headings}"
         )
     if missing := [row for row in rows if cells[row] is None]:
         raise SasiError(f"{dataset.places[missing[0]]}: {column!r} is empty; give the row a fold")

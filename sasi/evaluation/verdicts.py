@@ -139,7 +139,7 @@ def _sought_class(name: str, classes: list[Key], high: Key | None, asked: str | 
             return classes[answers.index(yes_or_no(asked))]
         if len(classes) == 1:
             return label_key(asked)
-        raise SasiError(f"{name} never predicts {asked!r}; give --positive one of {listed}")
+        raise SasiError(f"{name} never predicts {asked!r}; give `positive=` one of {listed}")
     if high is not None:
         return high
     if None not in answers and len(set(answers)) == len(answers):
@@ -147,9 +147,9 @@ def _sought_class(name: str, classes: list[Key], high: Key | None, asked: str | 
     if len(classes) == 1:
         raise SasiError(
             f"{name} predicts {listed} for every row, so its scores do not show whether that is "
-            "the class to find; name that class with --positive"
+            "the class to find; name that class with `positive=`"
         )
     raise SasiError(
         f"{name} predicts {len(classes)} classes ({listed}), and no threshold on the score parts "
-        "them. An audit takes one class against the rest; name it with --positive"
+        "them. An audit takes one class against the rest; name it with `positive=`"
     )

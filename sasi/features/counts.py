@@ -28,7 +28,7 @@ def count_punctuation(texts: Texts) -> np.ndarray:
 
 
 @dataclass
-class Punctuation(View, name="punctuation"):
+class Punctuation(View, name="punctuation", saves="logarithmic"):
     logarithmic: bool = True  # so that one very long text does not flatten all others
 
     def transform(self, texts: Texts) -> np.ndarray:
@@ -45,7 +45,7 @@ _STRONG = 2.0  # on VADER's scale of -4 to 4
 
 
 @dataclass
-class Lexicon(Stored, name="lexicon"):
+class Lexicon(Stored, name="lexicon", saves="ids valences"):
     """Words with signed strengths. It travels in the model, which so outlives its source."""
 
     ids: np.ndarray
@@ -76,7 +76,7 @@ def vader() -> Lexicon:
 
 
 @dataclass
-class Polarity(View, name="polarity"):
+class Polarity(View, name="polarity", saves="lexicon"):
     lexicon: Lexicon = field(default_factory=vader)
 
     def _strengths(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:

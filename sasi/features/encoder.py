@@ -122,7 +122,9 @@ def _open(name: str, layer: int, exact: bool, device: str, folder: Path) -> Enco
 
 
 @dataclass
-class Encoded(View, name="encoded"):
+class Encoded(View, name="encoded", saves="encoder layer checksum"):
+    threaded = True
+
     encoder: str = DEFAULT_ENCODER
     layer: int = 0
     checksum: str = ""

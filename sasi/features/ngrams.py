@@ -27,7 +27,7 @@ class TextOnlyView(HashedView):
 
 
 @dataclass
-class Words(TextOnlyView, name="words"):
+class Words(TextOnlyView, name="words", saves="shortest longest"):
     """Word n-grams. The text's start and end count as words."""
 
     shortest: int = 1
@@ -46,7 +46,7 @@ class Words(TextOnlyView, name="words"):
 
 
 @dataclass
-class Characters(TextOnlyView, name="characters"):
+class Characters(TextOnlyView, name="characters", saves="shortest longest"):
     """Case-folded character n-grams, which cross the spaces between words."""
 
     shortest: int = 2
@@ -100,7 +100,7 @@ _SLOT_ID = narrow(word_ids([SLOT]))[0]
 
 
 @dataclass
-class Skeleton(HashedView, name="skeleton"):
+class Skeleton(HashedView, name="skeleton", saves="shortest longest"):
     """N-grams of HFWs and slots, such as `thanks for the CW`."""
 
     shortest: int = 2
@@ -119,7 +119,7 @@ class Skeleton(HashedView, name="skeleton"):
 
 
 @dataclass
-class Pairs(HashedView, name="pairs"):
+class Pairs(HashedView, name="pairs", saves="reach"):
     """Two HFWs in order, with any CWs and a few HFWs between: `just … needed`."""
 
     reach: int = 3
@@ -144,7 +144,7 @@ class Pairs(HashedView, name="pairs"):
 
 
 @dataclass
-class Shapes(TextOnlyView, name="shapes"):
+class Shapes(TextOnlyView, name="shapes", saves="shortest longest"):
     """N-grams of punctuation, tags and the case of words, such as `Word , WORD !`."""
 
     shortest: int = 1

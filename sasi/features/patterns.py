@@ -30,13 +30,13 @@ def extract_candidates(texts: Texts, edges: bool) -> Candidates:
         raise SasiError(
             f"no pattern occurs in two groups of these {len(texts):,} texts "
             f"({len(texts.tokens.words):,} tokens, {groups.max() + 1:,} groups). Label more texts "
-            "about more products, add --corpus for word frequencies, or use --method hybrid"
+            "about more products, add `corpus=` for word frequencies, or use `method='hybrid'`"
         )
     return candidates
 
 
 @dataclass
-class Patterns(View, name="patterns"):
+class Patterns(View, name="patterns", saves="published alpha gamma patterns"):
     slow_to_describe = True
 
     published: bool = False  # the papers' selection, and no [start] or [end] in patterns
@@ -54,7 +54,7 @@ class Patterns(View, name="patterns"):
         if not chosen:
             raise SasiError(
                 f"no pattern is left: all {len(candidates):,} in these {len(texts):,} texts occur "
-                "in both classes. Label more texts, or use --method sasi"
+                "in both classes. Label more texts, or use `method='sasi'`"
             )
         self.patterns = sorted(chosen)
 

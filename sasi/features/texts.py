@@ -14,9 +14,10 @@ from sasi.files.atomic import PathName
 from sasi.files.cells import as_name, is_missing
 from sasi.files.columns import find_column
 from sasi.files.reading import read_records
-from sasi.files.rows import Row
+from sasi.files.rows import LINKING_KEYS, Row
 from sasi.patterns.stream import Stream
 from sasi.stored import Stored
+from sasi.text.copies import copy_groups, sketch
 from sasi.text.names import NAME_COLUMNS, Entities, tag_names
 from sasi.text.tokeniser import tokenise
 from sasi.text.tokens import Tokens
@@ -26,9 +27,19 @@ Matrix = Any  # texts x features: a NumPy array, or a SciPy CSR array
 
 
 @dataclass
-class TextSettings(Stored, name="text-settings"):
+class TextSettings(Stored, name="text-settings", saves="keep_label_tags entities"):
     keep_label_tags: bool = False
     entities: Entities | None = None
+
+
+def first_distinct(sketches: np.ndarray, size: int) -> np.ndarray:
+    """The first `size` places that hold no near copy of an earlier one."""
+    head = 2 * size + 16
+    while True:
+        firsts = np.sort(np.unique(copy_groups(sketches[:head]), return_index=True)[1])
+        if len(firsts) >= size or head >= len(sketches):
+            return firsts[:size]
+        head *= 4
 
 
 class Texts:
@@ -89,9 +100,14 @@ class Texts:
         """One id a text, which its copies share."""
         return self.remember("fingerprints", lambda texts: texts._untagged.fingerprints())
 
+    @property
+    def sketches(self) -> np.ndarray:
+        """Texts x marks, by which near copies are known."""
+        return self.remember("sketches", lambda texts: sketch(texts._untagged))
+
     def clusters(self) -> np.ndarray:
-        """A number for each row, shared within a group and among copies of a text."""
-        return link_rows(self.fingerprints, self.column("group"))
+        """A number for each row, shared within a group or a review, and among near copies."""
+        return link_rows(copy_groups(self.sketches), *map(self.column, LINKING_KEYS))
 
     def word_classes(self, background: WordCounts | None = None) -> WordClasses:
         """Word classes from these texts and, if given, an unlabelled corpus's counts."""
@@ -132,7 +148,7 @@ def read_entities(path: PathName) -> Entities:
         if not is_missing(record[column]):
             names[as_name(record[column])] = "book" if kind == "title" else kind
     if not names:
-        raise SasiError(f"{path} holds no name; list one a line, or leave out --entities")
+        raise SasiError(f"{path} holds no name; list one a line, or leave out `entities=`")
     try:
         return Entities(names)
     except SasiError as error:

@@ -6,7 +6,6 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from sasi.data.targets import Targets
-from sasi.errors import SasiError
 from sasi.features.texts import Matrix, Texts
 from sasi.stored import Stored
 
@@ -35,11 +34,20 @@ class Clue:
 
 
 @dataclass
-class View(Stored):
-    needs: ClassVar[str | None] = None  # a column besides the text
+class View(Stored, saves="weight"):
     slow_to_describe: ClassVar[bool] = False
 
     weight: float = field(default=1.0, kw_only=True)
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The keys of a row that it cannot do without, besides the text."""
+        return ()
+
+    @property
+    def threaded(self) -> bool:
+        """Whether it spreads over the cores by itself."""
+        return False
 
     def fit(self, texts: Texts, targets: Targets) -> None:
         """Learn what the view needs from the training texts; most need nothing."""
@@ -51,13 +59,3 @@ class View(Stored):
     def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
         """Name the given columns of a batch of one text."""
         raise NotImplementedError
-
-
-def require_columns(views: list[View], texts: Texts) -> None:
-    """Some rows may lack a column that a view needs, but if all do, it was left out by mistake."""
-    for column in filter(None, (view.needs for view in views)):
-        if len(texts) and all(value is None for value in texts.column(column)):
-            raise SasiError(
-                f"this method needs a '{column}' column, and no row has one; add it "
-                f"(for explain: --column {column}=...), or train a model that does without"
-            )

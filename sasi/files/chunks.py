@@ -41,13 +41,14 @@ class Chunk:
     unit: str = "line"
     text_column: str | None = None
     group_column: str | None = None
+    keep: tuple[str, ...] = ()
 
     def read(self) -> Batch:
         lines, records = self.parse()
         rows: list[Row] = []
         try:
             for record in records:
-                rows.append(canonical_row(record, self.text_column, self.group_column))
+                rows.append(canonical_row(record, self.text_column, self.group_column, self.keep))
         except SasiError as error:
             raise SasiError(f"{self.name}, {self.unit} {lines[len(rows)]}: {error}") from None
         return Batch(lines, records, rows)

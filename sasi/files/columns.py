@@ -22,6 +22,7 @@ USUAL_NAMES = {
         "author": "author",
         "stars": "stars star_rating rating overall",
         "title": "title review_title review_headline summary",
+        "source_text": "source_text",
         "weight": "weight",
     }.items()
 }
@@ -54,7 +55,7 @@ def no_such_column(source: str, headings: Sequence[Any], role: str, asked: str |
     shown = ", ".join(repr(str(heading)[:40]) for heading in headings[:40]) or "none"
     return SasiError(
         f"{source} has {wanted}. Its columns are: {shown}. "
-        f"Name the right one with --{role}-column, or head it '{role}'"
+        f"Name the right one with `{role}_column=`, or head it '{role}'"
     )
 
 

@@ -75,9 +75,15 @@ def text_chunks(
     name: str | None = None,
 ) -> Generator[Chunk, None, None]:
     """A file of texts. If it lacks a named column, the usual names apply; see `read_chunks`."""
-    names = names_for("text", text_column)
-    column = None
-    for chunk in _chunks(path, name or display_name(path), names):
+    chunks = _chunks(path, name or display_name(path), names_for("text", text_column))
+    return with_text_column(chunks, text_column, group_column)
+
+
+def with_text_column(
+    chunks: Iterator[Chunk], text_column: str | None, group_column: str | None
+) -> Generator[Chunk, None, None]:
+    names, column = names_for("text", text_column), None
+    for chunk in chunks:
         column = column or find_column(chunk.headings, names)
         if column is None:
             raise no_such_column(chunk.name, chunk.headings, "text", text_column)

@@ -8,11 +8,15 @@ from sasi.errors import SasiError
 from sasi.files.cells import as_list, as_name, as_number, as_stars, is_missing
 from sasi.files.columns import USUAL_NAMES, find_column, names_for
 
-# `text` always; where present `group`, `product`, `company`, `book`, `author` and `title` as
-# strings, and `stars` and `weight` as floats.
+# `text` always; where present `group`, `product`, `company`, `book`, `author`, `title` and
+# `source_text` (the whole text that a sentence came from) as strings; `stars` and `weight` as
+# floats; and under its `kept_key`, any other column that a model reads, as a string.
 Row = dict[str, Any]
 
 MAX_TEXT_CHARACTERS = 2_000_000
+# Rows that share the value of one of these keys share a fold.
+LINKING_KEYS = ("group", "source_text")
+KEPT = "column:"
 
 _Reader = Callable[[Any], Any]
 # Canonical key, role in USUAL_NAMES, reader. Of several for one key, the first with a value wins.
@@ -26,8 +30,13 @@ _OPTIONAL: tuple[tuple[str, str, _Reader], ...] = (
     ("author", "author", as_name),
     ("stars", "stars", as_stars),
     ("title", "title", as_name),
+    ("source_text", "source_text", as_name),
     ("weight", "weight", as_number),
 )
+
+
+def kept_key(heading: str) -> str:
+    return KEPT + heading
 
 
 def as_text(value: Any) -> str:
@@ -48,7 +57,10 @@ def as_text(value: Any) -> str:
 
 @lru_cache(maxsize=256)
 def _layout(
-    headings: tuple[Any, ...], text_column: str | None, group_column: str | None
+    headings: tuple[Any, ...],
+    text_column: str | None,
+    group_column: str | None,
+    keep: tuple[str, ...] = (),
 ) -> tuple[Any, list[tuple[str, Any, _Reader]]]:
     text = find_column(headings, [text_column] if text_column else USUAL_NAMES["text"])
     optional = []
@@ -57,14 +69,20 @@ def _layout(
         # A title that is the text itself must not count twice.
         if heading is not None and (heading != text or key == "group"):
             optional.append((key, heading, read))
+    for key in keep:
+        if key.startswith(KEPT) and (heading := find_column(headings, [key[len(KEPT) :]])):
+            optional.append((key, heading, as_name))
     return text, optional
 
 
 def canonical_row(
-    record: Mapping[Any, Any], text_column: str | None = None, group_column: str | None = None
+    record: Mapping[Any, Any],
+    text_column: str | None = None,
+    group_column: str | None = None,
+    keep: tuple[str, ...] = (),
 ) -> Row:
     """The row that a record stands for, whatever its columns are called."""
-    text, optional = _layout(tuple(record), text_column, group_column)
+    text, optional = _layout(tuple(record), text_column, group_column, keep)
     row = {"text": "" if text is None else as_text(record[text])}
     for key, heading, read in optional:
         cell = record[heading]
@@ -73,9 +91,9 @@ def canonical_row(
     return row
 
 
-def as_rows(X: Any) -> list[str] | list[Row]:
+def as_rows(X: Any, keep: tuple[str, ...] = ()) -> list[str] | list[Row]:
     """Texts as the Python API takes them: all strings, or all rows if any is a mapping."""
-    items = _records(X) if hasattr(X, "columns") else as_list(X, "texts")
+    items = frame_records(X) if hasattr(X, "columns") else as_list(X, "texts")
     kinds = set(map(type, items))
     if kinds <= {str} and max(map(len, items), default=0) <= MAX_TEXT_CHARACTERS:
         return items
@@ -86,7 +104,7 @@ def as_rows(X: Any) -> list[str] | list[Row]:
     try:
         for item in items:
             if isinstance(item, Mapping):
-                rows.append(canonical_row(item))
+                rows.append(canonical_row(item, keep=keep))
             else:
                 rows.append({"text": as_text(item)} if mappings else as_text(item))
     except SasiError as error:
@@ -94,12 +112,18 @@ def as_rows(X: Any) -> list[str] | list[Row]:
     return rows
 
 
-def _records(frame: Any) -> list[Any]:
-    """A DataFrame's rows. Its only column holds the texts, whatever it is called."""
-    headings = list(frame.columns)
-    cells = frame.to_numpy().tolist()
-    if len(headings) == 1:
-        return [text for (text,) in cells]
+def frame_records(frame: Any) -> list[dict[str, Any]]:
+    """The rows of a pandas or Polars frame. An only column holds the texts, whatever its name."""
+    if hasattr(frame, "collect"):
+        frame = frame.collect()
+    headings = [str(heading) for heading in frame.columns]
+    if len(set(headings)) < len(headings):
+        raise SasiError(f"the frame has two columns of one name, among {headings}; rename one")
+    if hasattr(frame, "iter_rows"):
+        cells = frame.iter_rows()
+    else:
+        cells = frame.astype(object).where(frame.notna(), None).itertuples(False, None)
+    headings = headings if len(headings) != 1 else ["text"]
     return [dict(zip(headings, row, strict=True)) for row in cells]
 
 

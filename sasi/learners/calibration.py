@@ -9,7 +9,7 @@ from sasi.data.targets import HeldOut, Targets
 from sasi.stored import Stored
 
 # With a handful of rows the slope stays near the usual one; and it never turns the order round.
-_USUAL_SLOPE, _SLOPE_PULL, _FLATTEST = 3.0, 0.1, 0.05
+USUAL_SLOPE, _SLOPE_PULL, _FLATTEST = 3.0, 0.1, 0.05
 _NEVER = 2.0  # a cut that no probability reaches
 
 
@@ -26,7 +26,11 @@ def per_class(columns: np.ndarray, positive: int | None, total: float = 0.0) -> 
 
 
 @dataclass
-class Calibration(Stored, name="calibration"):
+class Calibration(
+    Stored,
+    name="calibration",
+    saves="positive prior slope intercepts threshold level_cuts rare_boost",
+):
     """Of two classes, score = sigmoid(slope * decision + intercept); of many, the softmax."""
 
     positive: int | None
@@ -102,7 +106,7 @@ def _fit_logistic(decisions: np.ndarray, targets: Targets) -> tuple[float, np.nd
     truth = (targets.shares * len(targets) + 1) / (len(targets) + targets.shares.shape[1])
     truth = truth[:, targets.scored]
     pull = np.array([_SLOPE_PULL] + [1e-3] * columns)
-    usual = np.array([_USUAL_SLOPE] + [0.0] * columns)
+    usual = np.array([USUAL_SLOPE] + [0.0] * columns)
     values = np.array([_FLATTEST] + [0.0] * columns)
     for _ in range(50):
         logits = values[0] * decisions + values[1:]

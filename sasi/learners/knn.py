@@ -21,7 +21,11 @@ _TEXTS_AT_ONCE = 32  # in 64 bits, as many as stay in the processor's cache
 
 
 @dataclass
-class Space(Stored, name="space"):
+class Space(
+    Stored,
+    name="space",
+    saves="mean scale components pattern_weights punctuation punctuation_weights bias",
+):
     mean: np.ndarray  # of each pattern's match value
     scale: np.ndarray
     components: np.ndarray  # patterns x components
@@ -29,7 +33,7 @@ class Space(Stored, name="space"):
     punctuation: Standard
     punctuation_weights: np.ndarray
     bias: np.ndarray
-    cost: float
+    cost: float = 0.0  # the one that was chosen
 
     @staticmethod
     def learn(
@@ -118,7 +122,9 @@ _NEAR = 0.1  # added to distances, so that a copy does not take the whole vote
 
 
 @dataclass
-class Neighbours(Learner, name="neighbours"):
+class Neighbours(
+    Learner, name="neighbours", saves="k axis_only space rows points strengths ballots"
+):
     """Takes match values and punctuation. The decision is the sum of the neighbours' votes."""
 
     shows_neighbours = True

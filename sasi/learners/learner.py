@@ -1,8 +1,8 @@
-"""What every learner offers: decisions from the views' matrices, and an account of them."""
+"""What every learner offers: decisions from the views' matrices, and a breakdown of them."""
 
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -17,8 +17,7 @@ from sasi.stored import Stored
 Measure = Literal["decision", "axis", "shared"]
 
 
-@dataclass(frozen=True)
-class Vote:
+class Vote(NamedTuple):
     """A neighbour's part in one text's decision."""
 
     row: int  # in the training set
@@ -45,6 +44,7 @@ def unfitted() -> np.ndarray:
 @dataclass
 class Learner(Stored):
     shows_neighbours: ClassVar[bool] = False  # the model must then keep its training texts
+    threaded: ClassVar[bool] = False  # whether it spreads over the cores by itself
 
     def fit(self, blocks: list[Block], targets: Targets) -> None:
         raise NotImplementedError

@@ -17,7 +17,7 @@ from sasi.stored import Stored
 
 
 @dataclass
-class ViewWeights(Stored, name="view-weights"):
+class ViewWeights(Stored, name="view-weights", saves="scaling weights"):
     scaling: Scaling
     weights: np.ndarray  # scaled features x scored classes
 
@@ -49,7 +49,7 @@ class ViewWeights(Stored, name="view-weights"):
 
 
 @dataclass
-class LinearScores(Learner, name="linear-scores"):
+class LinearScores(Learner, name="linear", saves="views bias"):
     """The fitted form that all linear learners share."""
 
     views: list[ViewWeights] = field(default_factory=list, kw_only=True)
@@ -73,7 +73,7 @@ class LinearScores(Learner, name="linear-scores"):
 
 
 @dataclass
-class Linear(LinearScores, name="linear"):
+class Linear(LinearScores):
     """Ridge regression. With splits, the cost is chosen from a few around `cost`."""
 
     cost: float = 0.3
@@ -100,7 +100,7 @@ class Linear(LinearScores, name="linear"):
 
 
 @dataclass
-class Constant(Learner, name="constant"):
+class Constant(Learner, name="constant", saves="answer"):
     """Takes any one block, for its number of rows."""
 
     positive: bool = False  # answer with the positive (or rarest) class, not the commonest

@@ -22,7 +22,12 @@ def _as_score(level: np.ndarray | float) -> np.ndarray | float:
 
 
 @dataclass
-class PublishedNeighbours(Learner, name="published-neighbours"):
+class PublishedNeighbours(
+    Learner,
+    name="published-neighbours",
+    saves="k has_patterns has_punctuation maxima rows patterns punctuation "
+    "strengths ballots fallback",
+):
     """Takes match values, then punctuation counts; either may be left out.
 
     The decision is the neighbours' mean level on a scale of 0 to 1; among many classes, each

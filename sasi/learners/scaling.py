@@ -15,7 +15,7 @@ _FARTHEST = 4.0  # standard deviations; a 1 MB review must not outweigh every wo
 
 
 @dataclass
-class TfIdf(Stored, name="tf-idf"):
+class TfIdf(Stored, name="tf-idf", saves="columns idf"):
     """For the presence of features: those seen often enough, weighted by their rarity."""
 
     columns: np.ndarray
@@ -36,7 +36,7 @@ class TfIdf(Stored, name="tf-idf"):
 
 
 @dataclass
-class Standard(Stored, name="standard"):
+class Standard(Stored, name="standard", saves="mean spread"):
     """For measurements: centred, and divided by their spread."""
 
     mean: np.ndarray

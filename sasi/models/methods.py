@@ -33,8 +33,13 @@ class Recipe:
     # Whether a text with no word from the training texts gets the prior, not a guess.
     needs_known_words: bool = True
 
+    @property
+    def threaded(self) -> bool:
+        return self.learner.threaded or any(view.threaded for view in self.views)
 
-Method = Callable[..., Recipe]
+
+# It returns a `Recipe` or, for another kind of model, a `sasi.training.plan.Trainer`.
+Method = Callable[..., Any]
 
 
 def default_settings(method: Method) -> dict[str, Any]:
@@ -84,7 +89,7 @@ def hybrid(cost: float = 0.3, evidence: float = 0.5) -> Recipe:
 def encoder(
     encoder: str = DEFAULT_ENCODER, layer: int = 0, cost: float = 0.3, evidence: float = 0.5
 ) -> Recipe:
-    """hybrid plus a frozen pretrained encoder; needs the neural extra."""
+    """hybrid plus a frozen pretrained encoder."""
     require(layer >= 0, "layer must be 1 or more, or 0 for a middle one")
     recipe = hybrid(cost, evidence)
     # As heavy as all the other views together.
@@ -170,6 +175,9 @@ METHODS = {
     "all-positive": "sasi.models.methods:all_positive",
     "stars-only": "sasi.models.methods:stars_only",
 }
+
+# They learn nothing from the text, so a corpus has nothing to give them.
+BASELINES = ("majority", "all-positive", "stars-only", "star-sentiment")
 
 # What an ablation compares for a method: settings by row name.
 ABLATIONS = {

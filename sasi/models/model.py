@@ -1,24 +1,17 @@
-"""A fitted model. It needs no scikit-learn, so the commands start quickly."""
+"""What every kind of model offers. Commands, estimators and teachers use nothing else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from sasi.data.labels import LabelReading
+from sasi.errors import SasiError
 from sasi.features.texts import Texts, TextSettings
-from sasi.features.view import require_columns
-from sasi.files.rows import Row
-from sasi.learners.calibration import Calibration
-from sasi.models.pipeline import Decider
-from sasi.stored import Stored
-from sasi.text.hashing import IdIndex
-from sasi.text.ragged import blocks, offsets_of, row_counts
-from sasi.text.tokens import Tokens
-
-_BATCH_CHARACTERS, _BATCH_TEXTS = 240_000, 3000
+from sasi.files.rows import KEPT, Row
+from sasi.models.explanation import Explanation
+from sasi.text.copies import KnownTexts
 
 
 @dataclass(frozen=True)
@@ -31,69 +24,50 @@ class Predictions:
     levels: np.ndarray | None  # None among many classes
 
 
-@dataclass
-class Examples(Stored, name="examples"):
-    """The training rows, which a k-NN shows as neighbours."""
+@runtime_checkable
+class Model(Protocol):
+    """A kind that is also `Stored` can be saved."""
 
-    texts: list[str]
-    labels: list[Any]
-    added: np.ndarray  # true where expansion, not a person, gave the label
-
-
-@dataclass(eq=False)
-class Model(Stored, name="model"):
     reading: LabelReading
     settings: TextSettings
-    scorer: Decider
-    calibration: Calibration
-    known_words: np.ndarray | None
-    examples: Examples | None
     record: dict[str, Any]  # the version, method, options and data counts that made it
+    trained_on: KnownTexts | None  # its labelled texts; a format-1 file does not know them
 
-    def predict(self, rows: Sequence[str | Row]) -> Predictions:
-        """Score any number of canonical rows or strings, in bounded working memory."""
-        parts = [self._decide(texts) for texts in self._batches(rows)]
-        return self._conclude(*map(np.concatenate, zip(*parts, strict=True)))
+    @property
+    def threshold(self) -> float | None:
+        """The lowest score that is flagged; None among many classes."""
 
-    def check_columns(self, rows: Sequence[str | Row]) -> None:
-        """Refuse input that wholly lacks a column, such as stars, which the model learned from."""
-        require_columns(self.scorer.views, Texts(rows))
+    @threshold.setter
+    def threshold(self, threshold: float) -> None: ...
 
-    def predict_texts(self, texts: Texts) -> Predictions:
-        """The same for one batch that is already tokenised, with this model's settings."""
-        return self._conclude(*self._decide(texts))
+    @property
+    def threaded(self) -> bool:
+        """Whether it spreads over the cores by itself, and so should stay in one process."""
 
-    def _batches(self, rows: Sequence[str | Row]) -> Iterator[Texts]:
-        whole = Texts(rows, self.settings)
-        offsets = offsets_of(np.fromiter(map(len, whole.strings), np.int64, len(rows)))
-        if offsets[-1] <= _BATCH_CHARACTERS and len(rows) <= _BATCH_TEXTS:
-            yield whole
-            return
-        for start, stop in blocks(offsets, _BATCH_CHARACTERS, _BATCH_TEXTS):
-            yield Texts(rows[start:stop], self.settings)
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """What it needs of a row besides the text: canonical keys, or any other headings."""
 
-    @cached_property
-    def _known(self) -> IdIndex | None:
-        return None if self.known_words is None else IdIndex(self.known_words)
+    def predict(self, rows: Sequence[str | Row] | Texts) -> Predictions:
+        """Any number of rows in bounded memory, or one batch that is tokenised already."""
 
-    def _informed(self, tokens: Tokens) -> np.ndarray:
-        if self._known is None:
-            return np.ones(len(tokens), bool)
-        return row_counts(self._known.find(tokens.words) >= 0, tokens.offsets) > 0
+    def explain(self, rows: Sequence[str | Row]) -> list[Explanation | None]:
+        """None for an empty text, and from a method that cannot say why, such as a network."""
 
-    def _decide(self, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
-        return self.scorer.decide(texts), self._informed(texts.tokens)
 
-    def _conclude(self, decisions: np.ndarray, informed: np.ndarray) -> Predictions:
-        calibration, positive = self.calibration, self.reading.positive
-        probabilities = calibration.probabilities(decisions)
-        classes = calibration.classes(probabilities)
-        if not informed.all():
-            probabilities[~informed] = calibration.uninformed()
-            classes[~informed] = np.argmax(calibration.uninformed())
-            if positive is not None:
-                classes = calibration.classes(probabilities)
-        chosen = classes if positive is None else positive
-        scores = probabilities[np.arange(len(classes)), chosen]
-        levels = None if positive is None else calibration.levels(scores)
-        return Predictions(decisions, informed, probabilities, classes, scores, levels)
+def require_columns(columns: Sequence[str], rows: Sequence[str | Row]) -> None:
+    """Some rows may lack a column that is needed, but if all do, it was left out by mistake."""
+    for column in columns:
+        if len(rows) and all(value is None for value in Texts(rows).column(column)):
+            name = column.removeprefix(KEPT)
+            raise SasiError(
+                f"this method needs a '{name}' column, and no row has one; add it (for "
+                f"`sasi explain`: --column {name}=...), or train a model that does without"
+            )
+
+
+def has_seen(model: Model, texts: Texts) -> np.ndarray:
+    """For each text, whether the model learned from its label or from a near copy's."""
+    if model.trained_on is None:
+        return np.zeros(len(texts), bool)
+    return model.trained_on.holds(texts.sketches)

@@ -48,7 +48,7 @@ class _Runs(TextOnlyView, name="runs"):
 
 
 @dataclass
-class CountedNgrams(View, name="counted-ngrams"):
+class CountedNgrams(View, name="counted-ngrams", saves="shortest longest columns counts"):
     shortest: int = 1
     longest: int = 1
     min_share: float = MIN_SHARE
@@ -74,7 +74,7 @@ class CountedNgrams(View, name="counted-ngrams"):
 
 
 @dataclass
-class CountedPatterns(Patterns, name="counted-patterns"):
+class CountedPatterns(Patterns, name="counted-patterns", saves="counts"):
     """Of more than `most` patterns, the commonest are kept."""
 
     published: bool = True
@@ -110,7 +110,12 @@ class _Vectors(NamedTuple):
 
 
 @dataclass
-class MajorityNeighbours(Learner, name="majority-neighbours"):
+class MajorityNeighbours(
+    Learner,
+    name="majority-neighbours",
+    saves="k has_punctuation unit_length scale punctuation_scales rows vectors "
+    "strengths ballots prior fallback",
+):
     """Takes any sparse blocks, then any dense ones, and last punctuation counts if it has them.
 
     The decision is each class's share of the vote.

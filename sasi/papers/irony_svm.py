@@ -13,6 +13,7 @@ from sasi.features.counts import vader
 from sasi.features.ngrams import Characters, Words
 from sasi.features.texts import Texts
 from sasi.features.view import Clue, View
+from sasi.models.file import load_model
 from sasi.models.methods import Recipe, require
 from sasi.papers.lexicon import usual_sides
 from sasi.papers.rbf_svm import RbfSvm
@@ -28,7 +29,7 @@ from sasi.text.ragged import lengths_of
 
 
 @dataclass(eq=False)
-class VectorTable(Stored, name="vector-table"):
+class VectorTable(Stored, name="vector-table", saves="ids vectors"):
     """It travels in the model, so it is kept at half precision."""
 
     ids: np.ndarray
@@ -47,7 +48,7 @@ def read_vector_table(path: str, most: int) -> VectorTable:
 
 
 @dataclass
-class PooledVectors(View, name="pooled-vectors"):
+class PooledVectors(View, name="pooled-vectors", saves="table summed"):
     table: VectorTable
     summed: bool = False
 
@@ -117,8 +118,6 @@ def irony_svm(
 
 @once_per_file
 def _read_model(path: str) -> tuple[Any, Any]:
-    from sasi.models.file import load_model  # which imports this table of methods
-
     model = load_model(path)
     if (sides := usual_sides(model.reading.classes)) is None:
         raise SasiError(

@@ -18,7 +18,7 @@ PADDING = 0
 
 
 @dataclass
-class WordSequence(View, name="word-sequence"):
+class WordSequence(View, name="word-sequence", saves="longest"):
     """Texts x positions: the ids of each text's first tokens, then PADDING."""
 
     longest: int = 200

@@ -51,8 +51,8 @@ def find_sides(
     found = sides if sides.any() else usual_sides(classes)
     if found is None or not {1, -1} <= set(found.tolist()):
         raise SasiError(
-            f"of the labels {listed}, name a positive one with --positive and a negative one "
-            "with --negative"
+            f"of the labels {listed}, name a positive one with `positive=` and a negative one "
+            "with `negative=`"
         )
     return found
 
@@ -109,7 +109,7 @@ def build_lexicon(
     counts once in a text. A row's `weight` counts towards the scores.
     """
     if scoring not in SCORINGS:
-        raise SasiError(f"--scoring is {', '.join(SCORINGS)}; there is no {scoring!r}")
+        raise SasiError(f"`scoring=` is {', '.join(SCORINGS)}; there is no {scoring!r}")
     tokens = texts.tokens
     at = np.flatnonzero(np.isin(tokens.kinds, _WORDLIKE) & (sides != 0)[tokens.rows])
     ids, first, words = np.unique(tokens.words[at], return_index=True, return_inverse=True)
@@ -131,7 +131,7 @@ def build_lexicon(
     if not len(good) + len(bad):
         raise SasiError(
             f"no word that occurs {min_count} times or more leans to one side; "
-            "lower --min-count, or label more texts"
+            "lower `min_count=`, or label more texts"
         )
     return [
         LexiconEntry(

@@ -31,19 +31,23 @@ _LENGTH_JITTER = 0.1  # batches hold texts of about one length, but not the same
 
 
 @dataclass
-class Network(Learner, name="network"):
+class Network(
+    Learner, name="network", saves="stages width kernel pool positive words table weights"
+):
     """Takes one block of word sequences."""
 
+    threaded = True
+
     stages: list[str]
-    vectors: str
-    dimensions: int
     width: int
     kernel: int
     pool: int
-    dropout: float
-    rate: float
-    batch: int
-    epochs: int
+    vectors: str = ""
+    dimensions: int = 300
+    dropout: float = 0.25
+    rate: float = 0.002
+    batch: int = 128
+    epochs: int = 16
     positive: int | None = None
     words: np.ndarray = field(default_factory=unfitted)
     table: np.ndarray = field(default_factory=unfitted)  # the unknown word's vector, then theirs
@@ -185,7 +189,7 @@ def _network(summary: str, *stages: str) -> Method:
         require(min(batch, epochs) >= 1, "batch and epochs must be 1 or more")
         require(1 <= max_words <= 5000, "max_words must be 1 to 5,000")
         network = Network(
-            list(stages), vectors, dimensions, width, kernel, pool, dropout, rate, batch, epochs
+            list(stages), width, kernel, pool, vectors, dimensions, dropout, rate, batch, epochs
         )
         return Recipe([WordSequence(max_words)], network)
 

@@ -20,7 +20,7 @@ _PATH_POINTS = 64
 
 
 @dataclass
-class RbfSvm(Svm, name="rbf-svm"):
+class RbfSvm(Svm, name="rbf-svm", saves="gamma scalings support pulls bias"):
     gamma: float = 1.0  # 1 / the squared length of a typical row
     scalings: list[Scaling] = field(default_factory=list)
     support: list[Matrix] = field(default_factory=list)  # scaled, one for each view
@@ -105,7 +105,7 @@ def _check_size(targets: Targets) -> None:
     if len(targets) > MAX_ROWS:
         raise SasiError(
             f"the RBF kernel takes up to {MAX_ROWS:,} training rows, and there are "
-            f"{len(targets):,}; use --set kernel=linear"
+            f"{len(targets):,}; use the setting kernel=linear"
         )
 
 

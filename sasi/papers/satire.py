@@ -22,13 +22,13 @@ from sasi.text.tokens import PUNCTUATION
 
 
 @dataclass
-class Headlines(Titles, name="headlines"):
+class Headlines(Titles, name="headlines", saves="hidden"):
     """If one source's articles often lack a title, a model would learn that and not the words.
 
     So training hides titles until every class lacks them equally often.
     """
 
-    needs = None  # articles without titles are judged by the other views
+    needs = ()  # articles without titles are judged by the other views
 
     longest: int = 1
     hidden: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))  # fingerprints
@@ -55,16 +55,22 @@ _SLANG_NAMES = ("share of slang", "unusually much slang", "unusually little slan
 _UNUSUAL = 2.0  # standard deviations from the training texts' mean
 
 
+_PROFANITIES = """
+arse arsehole ass asses asshole assholes bastard bastards bitch bitches bitching bollocks bugger
+bullshit cock cocksucker crap crappy cunt damn damned dammit dick dickhead douche douchebag fuck
+fucked fucker fuckers fuckin fucking fucks goddamn goddamned horseshit jackass motherfucker
+motherfucking piss pissed pissing prick pussy shit shithead shits shitting shitty slut tits twat
+wank wanker whore
+"""
+
+
 @cache
 def profanities() -> Phrases:
-    """The English list of the glin-profanity package."""
-    from glin_profanity.data.dictionary import dictionary
-
-    return Phrases.of(dictionary.get_words("english"))
+    return Phrases.of(_PROFANITIES.split())
 
 
 @dataclass
-class Profanity(View, name="profanity"):
+class Profanity(View, name="profanity", saves="words"):
     words: Phrases = field(default_factory=profanities)
 
     def transform(self, texts: Texts) -> np.ndarray:
@@ -76,7 +82,7 @@ class Profanity(View, name="profanity"):
 
 
 @dataclass
-class Slang(View, name="slang"):
+class Slang(View, name="slang", saves="words low high"):
     words: Phrases
     low: float = 0.0
     high: float = 1.0
@@ -132,7 +138,7 @@ def satire(
         if slang:
             views.append(Slang(read_phrases(slang), weight=0.03))
         else:
-            log.info("satire: the slang features are left out; --slang FILE gives a list for them.")
+            log.info("satire: the slang features are left out; `slang=` gives a list for them.")
     if validity:
         index = read_name_index(documents) if documents else NameIndex.of([])
         views.append(Validity(index, weight=0.03))

@@ -70,7 +70,7 @@ class Sentiment(View):
 
 
 @dataclass
-class WordSentiment(Sentiment, name="word-sentiment"):
+class WordSentiment(Sentiment, name="word-sentiment", saves="lexicon"):
     lexicon: Lexicon
 
     def stretches(self, texts: Texts) -> Stretches:
@@ -80,13 +80,17 @@ class WordSentiment(Sentiment, name="word-sentiment"):
 
 
 @dataclass
-class ClauseSentiment(Sentiment, name="clause-sentiment"):
+class ClauseSentiment(Sentiment, name="clause-sentiment", saves="model sides"):
     """A clause's valence is the probability of the class that a sentiment model gives it."""
 
     unit = "clauses"
 
     model: Any  # a fitted `Model`, which is saved inside the one that uses it
     sides: np.ndarray  # 1, -1 or 0 for each of its classes
+
+    @property
+    def threaded(self) -> bool:
+        return self.model.threaded
 
     def transform(self, texts: Texts) -> np.ndarray:
         return texts.remember((self.stored_as, self.model), super().transform)

@@ -45,7 +45,7 @@ class _Logits(LinearScores):
 
 
 @dataclass
-class NaiveBayes(_Logits, name="naive-bayes"):
+class NaiveBayes(_Logits):
     """Multinomial over features that are present; Gaussian, of one variance, over measurements."""
 
     smoothing: float = 1.0
@@ -65,7 +65,7 @@ class NaiveBayes(_Logits, name="naive-bayes"):
 
 
 @dataclass
-class Logistic(_Logits, name="logistic"):
+class Logistic(_Logits):
     cost: float = 3.0
 
     def _solve(self, blocks: list[Block], mass: np.ndarray) -> tuple[list[Matrix], np.ndarray]:
@@ -90,7 +90,7 @@ _ENOUGH_HELD_OUT = 1000  # rows; every further split costs a whole forest
 
 
 @dataclass
-class Forest(Learner, name="forest"):
+class Forest(Learner, name="forest", saves="columns roots tests children shares"):
     """Takes one hashed block. The nodes of all trees lie end to end, each before its children."""
 
     trees: int = 100

@@ -15,8 +15,8 @@ from sasi.text.ragged import row_counts
 
 
 @dataclass
-class FaintPraise(View, name="faint-praise"):
-    needs = "stars"
+class FaintPraise(View, name="faint-praise", saves="praise most_stars"):
+    needs = ("stars",)
 
     praise: Phrases
     most_stars: int
@@ -36,7 +36,7 @@ class FaintPraise(View, name="faint-praise"):
 
 
 @dataclass
-class AllOf(Learner, name="all-of"):
+class AllOf(Learner, name="all-of", saves="answers"):
     """Of two classes, firing means the positive one, and nothing is learned.
 
     Among many, it means the class on which it fires most often; the rest is the commonest other.

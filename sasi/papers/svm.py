@@ -18,7 +18,6 @@ from sasi.learners.scaling import Scaling, Standard, TfIdf, fit_scaling, scale
 from sasi.models.methods import Recipe, require
 from sasi.papers.relevance import SELECTIONS, Contingency, bi_normal_separation
 from sasi.progress import track
-from sasi.stored import Stored
 
 _LEAST_SEPARATION = 1e-3  # a row of such features alone would have no length to divide by
 
@@ -99,14 +98,14 @@ def side_by_side(matrices: list[Matrix]) -> sparse.csr_array:
 
 
 @dataclass(frozen=True)
-class Choice(Stored, name="svm-choice"):
+class Choice:
     k: int | None  # how many features are kept; None for all
     cost: float
     balanced: bool  # whether every class weighs the same
 
 
 @dataclass
-class Grid(Stored, name="svm-grid"):
+class Grid:
     """The values to try. The first of each wins a tie, and serves when nothing is held out."""
 
     costs: Sequence[float]
@@ -118,7 +117,7 @@ class Grid(Stored, name="svm-grid"):
 class Svm(Learner):
     """Chooses k, and then the cost and class weights, by out-of-fold average precision."""
 
-    grid: Grid
+    grid: Grid = field(default_factory=lambda: Grid([1.0]))
     weighting: str = "tf-idf"
     selection: str = "mi"
     choice: Choice | None = field(default=None, kw_only=True)
@@ -178,7 +177,7 @@ def _average_precision(held: HeldOut, targets: Targets) -> float:
 
 
 @dataclass
-class LinearSvm(Svm, LinearScores, name="linear-svm"):
+class LinearSvm(Svm, LinearScores):
     def _fits(
         self, inputs: Inputs, scalings: list[Scaling], choices: list[Choice]
     ) -> Iterator[Choice]:

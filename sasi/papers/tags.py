@@ -12,7 +12,7 @@ import numpy as np
 import regex
 
 from sasi.data.corpus import Corpus
-from sasi.data.dataset import Dataset
+from sasi.data.dataset import Data
 from sasi.data.labels import LabelReading, read_labels
 from sasi.errors import SasiError
 from sasi.files.cells import is_missing
@@ -107,9 +107,9 @@ class TagChoice:
 
     def __post_init__(self) -> None:
         if unknown := [kind for kind in self.kinds if kind not in KINDS]:
-            raise SasiError(f"--kind is one of {', '.join(KINDS)}, not {unknown[0]!r}")
+            raise SasiError(f"`kind=` is one of {', '.join(KINDS)}, not {unknown[0]!r}")
         if self.several not in _SEVERAL:
-            raise SasiError(f"--several is {' or '.join(_SEVERAL)}, not {self.several!r}")
+            raise SasiError(f"`several=` is {' or '.join(_SEVERAL)}, not {self.several!r}")
 
 
 @dataclass
@@ -125,9 +125,9 @@ class TagLabels:
     def kept(self) -> Counter[str]:
         return Counter(row["label"] for row in self.rows)
 
-    def dataset(self) -> Dataset:
+    def dataset(self) -> Data:
         labels, places = ([row[key] for row in self.rows] for key in ("label", "place"))
-        return Dataset(self.rows, labels, self.rows, places, read_tag_labels(labels))
+        return Data(self.rows, labels, self.rows, places, read_tag_labels(labels))
 
 
 def read_tag_labels(labels: list[str]) -> LabelReading:
@@ -168,7 +168,7 @@ def label_by_tags(
         elif own and not wanted:
             labels.left_out["with other tags only"] += 1
         elif len(wanted) > 1 and choice.several == "skip":
-            labels.left_out["with several of the tags (see --several)"] += 1
+            labels.left_out["with several of the tags (see `several=`)"] += 1
         # Every tag of these kinds goes: one that stayed would show that the text is not "none".
         elif not (text := found.text.without(kinds)):
             labels.left_out["with nothing but tags"] += 1
@@ -178,11 +178,11 @@ def label_by_tags(
             heapq.heappush(samples[label], (random.random(), labels.texts, row))
             if 0 < choice.per_class < len(samples[label]):
                 heapq.heappop(samples[label])
-                labels.left_out[f"past {choice.per_class:,} of a class (see --per-class)"] += 1
+                labels.left_out[f"past {choice.per_class:,} of a class (see `per_class=`)"] += 1
 
     fewest = 1 if choice.tags else min(choice.min_count, choice.per_class or choice.min_count)
     for label in [label for label, sample in samples.items() if len(sample) < fewest]:
-        reason = f"in classes of fewer than {fewest:,} (see --min-count)"
+        reason = f"in classes of fewer than {fewest:,} (see `min_count=`)"
         labels.left_out[reason] += len(samples.pop(label))
     kept = sorted((place, row) for sample in samples.values() for _, place, row in sample)
     labels.rows = [row for _, row in kept]
@@ -220,7 +220,7 @@ def _choose(
     if not chosen:
         raise SasiError(
             f"{names}: no tag stands in {choice.min_count:,} texts; the commonest "
-            f"{', '.join(choice.kinds)}: {commonest}. Add texts, or lower --min-count"
+            f"{', '.join(choice.kinds)}: {commonest}. Add texts, or lower `min_count=`"
         )
     return chosen, {kind_of[tag] for tag in counts}
 
@@ -229,7 +229,7 @@ def _named_tag(spelling: str) -> Tag:
     """The # may be left out, since a shell takes it for a comment."""
     as_typed, as_hashtag = find_tags([spelling, f"#{spelling.strip()}"])
     if not (tag := as_typed.as_tag() or as_hashtag.as_tag()):
-        raise SasiError(f"--tag takes one hashtag, smiley or emoji, not {spelling!r}")
+        raise SasiError(f"`tag=` takes one hashtag, smiley or emoji, not {spelling!r}")
     return tag
 
 

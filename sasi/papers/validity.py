@@ -36,7 +36,7 @@ def name_tokens(tokens: Tokens) -> np.ndarray:
 
 
 @dataclass(eq=False)
-class NameIndex(Stored, name="name-index"):
+class NameIndex(Stored, name="name-index", saves="names offsets documents"):
     """For each capitalised word, the documents that hold it. Copies are one document."""
 
     names: np.ndarray
@@ -102,7 +102,7 @@ def read_name_index(path: str) -> NameIndex:
 
 
 @dataclass
-class Validity(View, name="validity"):
+class Validity(View, name="validity", saves="index"):
     """The log of 1 + the documents with all of a text's names, among those of the index."""
 
     index: NameIndex  # of further documents, if any; fitting adds the training texts

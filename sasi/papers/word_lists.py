@@ -107,7 +107,7 @@ def _entries(path: PathName) -> Iterator[tuple[str, Any]]:
 
 
 @dataclass(eq=False)
-class Phrases(Stored, name="phrases"):
+class Phrases(Stored, name="phrases", saves="names"):
     """Found as names are: whole, and in any case."""
 
     names: Entities

@@ -13,7 +13,7 @@ from sasi.evaluation.results import Evaluation, Result
 from sasi.evaluation.splits import Folds, Tokenised
 from sasi.features.patterns import extract_candidates
 from sasi.files.atomic import PathName
-from sasi.models.explanation import Explanation, explain_if_able
+from sasi.models.explanation import Explanation
 from sasi.patterns.listing import ListedPattern, list_patterns
 from sasi.reports import tables
 from sasi.reports.page import Quote, file_names, quote, write_page
@@ -46,7 +46,7 @@ def worst_mistakes(folds: Folds, result: Result) -> dict[str, list[Quote]]:
     def why(index: int) -> Explanation | None:
         if not result.models:
             return None
-        return explain_if_able(result.models[fold_of[index]], dataset.rows[tested[index]])
+        return result.models[fold_of[index]].explain([dataset.rows[tested[index]]])[0]
 
     found = {}
     for kind, (chosen, rank, most) in kinds.items():

@@ -14,11 +14,8 @@ from sasi.files.rows import canonical_row
 from sasi.models.explanation import Explanation
 from sasi.models.model import Model
 from sasi.reports.page import Quote, file_names, quote, write_page
-from sasi.scoring.tally import Count, Tally
+from sasi.scoring.tally import TOP_IN_REPORT, Count, Tally
 
-__all__ = ["TOP_IN_REPORT", "Tally", "write_score_report"]
-
-TOP_IN_REPORT = 25
 _MOST_BARS = 15
 
 
@@ -65,7 +62,7 @@ def write_score_report(
         inputs,
         files=file_names(inputs),
         record=model.record,
-        threshold=model.calibration.threshold if two else None,
+        threshold=model.threshold,
         tally=tally,
         histogram=_histogram(tally),
         stars=stars if two else [],

@@ -18,8 +18,8 @@ _RESUME = "run the command again, which skips the finished files"
 
 
 def score_on_cluster(job: Job, tasks: Sequence[Task], address: str) -> Findings:
-    dask = import_extra("dask", "dask", "--scheduler")
-    distributed = import_extra("distributed", "dask", "--scheduler")
+    dask = import_extra("dask", "dask", "`scheduler=`")
+    distributed = import_extra("distributed", "dask", "`scheduler=`")
     # The model is the one large thing in the graph, and is meant to be there.
     settings = {"distributed.admin.large-graph-warning-threshold": "4GB"}
     quiet = distributed.utils.silence_logging_cmgr(logging.CRITICAL)  # it logs tracebacks
@@ -66,7 +66,7 @@ def score_file(task: Task, job: Job) -> Findings:
         raise SasiError(f"a worker has sasi {__version__}; install {task.recipe['sasi']} there")
     if not task.output.parent.is_dir():
         raise SasiError(
-            f"a worker cannot see {task.output.parent}; keep the inputs and --out on a file "
+            f"a worker cannot see {task.output.parent}; keep the inputs and `out=` on a file "
             "system that all machines share, under the same paths"
         )
     task = task.with_input_hashed()

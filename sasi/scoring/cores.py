@@ -38,29 +38,30 @@ _work: Callable[[Any], Any]  # in a worker
 
 
 def on_cores(
-    work: Callable[[T], R], pieces: Iterable[T], jobs: int | None
+    work: Callable[[T], R], pieces: Iterable[T], jobs: int | None, threaded: bool = False
 ) -> Generator[R, None, None]:
     """Like `map`. Each worker gets `work`, and so the model that it holds, only once.
 
-    With `jobs` None, use all cores if the first piece shows that there is enough to do.
+    With `jobs` None, use all cores if the first piece shows that there is enough to do. Work that
+    is `threaded` spreads over the cores by itself, and so stays in this process.
     """
     steps = _with_error_in_turn(pieces)
     with threadpool_limits(1, "blas"):
         enough = 2
+        if jobs is None and threaded:
+            jobs = 1
         if jobs is None:
             started = time.process_time()
             yield from (_take(work, step) for step in islice(steps, 1))
             pace = max(time.process_time() - started, _WORTH_WORKERS / _MOST_LOOKED_AHEAD)
             enough += int(_WORTH_WORKERS / pace)
-            # PyTorch spreads over the cores or a GPU by itself, and is too big to load many times.
-            jobs = 1 if "torch" in sys.modules else None
         ahead = deque(islice(steps, 0 if jobs == 1 else enough))
         workers = 1 if len(ahead) < enough else jobs or _cores()
         steps = chain((ahead.popleft() for _ in range(len(ahead))), steps)
         if workers == 1:
             yield from (_take(work, step) for step in steps)
         else:
-            yield from _on_workers(work, steps, workers)
+            yield from _on_workers(work, steps, workers, threaded)
 
 
 def _with_error_in_turn(pieces: Iterable[T]) -> Iterator[T | SasiError]:
@@ -84,10 +85,10 @@ def _cores() -> int:
 
 
 def _on_workers(
-    work: Callable[[T], R], steps: Iterator[T | SasiError], workers: int
+    work: Callable[[T], R], steps: Iterator[T | SasiError], workers: int, threaded: bool
 ) -> Iterator[R]:
     queued: deque[Future[R]] = deque()
-    with _pool(work, workers) as pool:
+    with _pool(work, workers, threaded) as pool:
         try:
             for step in steps:
                 queued.append(pool.submit(_take_in_worker, step))
@@ -97,7 +98,7 @@ def _on_workers(
                 yield queued.popleft().result()
         except BrokenExecutor as error:
             raise SasiError(
-                "a worker process was killed, perhaps for lack of memory; try fewer --jobs"
+                "a worker process was killed, perhaps for lack of memory; try fewer `jobs=`"
             ) from error
         finally:
             for future in queued:
@@ -105,7 +106,7 @@ def _on_workers(
 
 
 @contextmanager
-def _pool(work: Callable[[Any], Any], workers: int) -> Iterator[Executor]:
+def _pool(work: Callable[[Any], Any], workers: int, threaded: bool) -> Iterator[Executor]:
     # joblib's executor, since its `Parallel` runs ahead of a slow writer without bound.
     from joblib.externals.loky import ProcessPoolExecutor
 
@@ -114,14 +115,17 @@ def _pool(work: Callable[[Any], Any], workers: int) -> Iterator[Executor]:
         path = Path(private) / "work"
         path.write_bytes(pickle.dumps(work))
         with ProcessPoolExecutor(
-            workers, initializer=_start_worker, initargs=(path, os.getpid()), **_way_to_start()
+            workers,
+            initializer=_start_worker,
+            initargs=(path, os.getpid()),
+            **_way_to_start(threaded),
         ) as pool:
             yield pool
 
 
-def _way_to_start() -> dict[str, Any]:
+def _way_to_start(threaded: bool) -> dict[str, Any]:
     """Forking saves each worker half a second of imports, but is not safe everywhere."""
-    if sys.platform == "linux" and threading.active_count() == 1 and "torch" not in sys.modules:
+    if sys.platform == "linux" and threading.active_count() == 1 and not threaded:
         return {"context": multiprocessing.get_context("fork")}
     return {"env": _ONE_THREAD | _KEEP_MEMORY}
 

@@ -19,12 +19,14 @@ import numpy as np
 from sasi import __version__
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, remove_drafts, replacing
+from sasi.files.inputs import Input
 from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension, open_bytes
 from sasi.files.writing import encoder_for, writing
+from sasi.models.file import model_bytes
 from sasi.progress import log, track
 from sasi.scoring.batch import Findings, Scored, gather, score_piece
 from sasi.scoring.cores import on_cores
-from sasi.scoring.sources import Job, Piece, Source
+from sasi.scoring.sources import Job, Piece, pieces_of
 
 RECEIPTS = ".sasi"
 _KEPT_FORMATS = (*JSON_LINES, *DELIMITER_OF, ".json", ".xlsx", ".parquet")
@@ -32,12 +34,12 @@ _KEPT_FORMATS = (*JSON_LINES, *DELIMITER_OF, ".json", ".xlsx", ".parquet")
 
 @dataclass(frozen=True)
 class Task:
-    source: Source
+    source: Input
     output: Path
     recipe: dict[str, Any]  # all that the output depends on
 
     def with_input_hashed(self) -> "Task":
-        return replace(self, recipe=self.recipe | {"input_sha256": _digest(self.source.path)})
+        return replace(self, recipe=self.recipe | {"input_sha256": _digest(str(self.source.path))})
 
     def earlier_findings(self, job: Job) -> Findings | None:
         """The counts of a finished output. A report needs more, so then nothing is skipped."""
@@ -47,10 +49,11 @@ class Task:
         if receipt.get("output_sha256") != _digest(self.output):
             return None
         counts = np.array(receipt["predicted"])
-        return replace(Findings.of(job), predicted=counts, empty=receipt["empty"], skipped_files=1)
+        tallies = {name: receipt[name] for name in ("empty", "in_training")}
+        return replace(Findings.of(job), predicted=counts, skipped_files=1, **tallies)
 
     def pieces(self, job: Job) -> Iterator[Piece]:
-        return self.source.pieces(job.options, encoder_for(self.output))
+        return pieces_of(self.source, job.options, encoder_for(self.output))
 
     def write(self, job: Job, results: Iterable[Scored]) -> Findings:
         with writing(self.output, [self.source.path]) as append:
@@ -59,6 +62,7 @@ class Task:
             output_sha256=_digest(self.output),
             predicted=findings.predicted.tolist(),
             empty=findings.empty,
+            in_training=findings.in_training,
         )
         return findings
 
@@ -76,7 +80,9 @@ def score_into_folder(job: Job, tasks: Sequence[Task], jobs: int | None = None) 
         else:
             pending.append(task)
     pieces = _pieces_and_ends(job, pending)
-    with closing(on_cores(partial(_score_unless_end, job), pieces, jobs)) as results:
+    with closing(
+        on_cores(partial(_score_unless_end, job), pieces, jobs, job.model.threaded)
+    ) as results:
         for task in track(pending, "Scoring files", len(pending)):
             findings.add(task.write(job, iter(results.__next__, None)))
     return findings
@@ -94,12 +100,14 @@ def _score_unless_end(job: Job, piece: Piece | None) -> Scored | None:
 
 @contextmanager
 def folder_tasks(
-    job: Job, model_path: PathName, sources: Sequence[Source], folder: PathName
+    job: Job, sources: Sequence[Input], folder: PathName, force: bool = False
 ) -> Iterator[list[Task]]:
     """A task for each input. What killed runs and workers left is swept up before and after."""
     root = Path(folder).resolve()
     _check(sources, root, folder)
-    recipe = {"sasi": __version__, "model_sha256": _digest(model_path), **asdict(job.options)}
+    model = hashlib.sha256(model_bytes(job.model)).hexdigest()
+    recipe = {"sasi": __version__, "model_sha256": model, **asdict(job.options)}
+    recipe |= asdict(sources[0].options)
     del recipe["report"]
     tasks = []
     for origin, (source, name) in _name_outputs(sources, root, folder).items():
@@ -115,33 +123,36 @@ def folder_tasks(
     _sweep(root, tasks)
 
 
-def _check(sources: Sequence[Source], root: Path, folder: PathName) -> None:
+def _check(sources: Sequence[Input], root: Path, folder: PathName) -> None:
     if root.exists() and not root.is_dir():
         raise SasiError(f"cannot write into {folder}: it is a file; name a folder")
     for source in sources:
-        if source.path == "-" or not Path(source.path).is_file():
+        if source.path in (None, "-") or not Path(str(source.path)).is_file():
             raise SasiError(
                 f"{source.name} can be read only once, so it cannot be scored into a folder; "
                 "save it as a file first"
             )
-        if root in (Path(source.path).parent.resolve(), Path(source.path).resolve().parent):
+        if root in (
+            Path(str(source.path)).parent.resolve(),
+            Path(str(source.path)).resolve().parent,
+        ):
             raise SasiError(
                 f"cannot write into {folder}: it holds the input {source.name}; name another folder"
             )
 
 
 def _name_outputs(
-    sources: Sequence[Source], root: Path, folder: PathName
-) -> dict[str, tuple[Source, str]]:
+    sources: Sequence[Input], root: Path, folder: PathName
+) -> dict[str, tuple[Input, str]]:
     """By each input's path from the folder. An input keeps the name that an earlier run gave it."""
     receipts = {path.stem: _read_receipt(path) for path in (root / RECEIPTS).glob("*.json")}
     names = {found["recipe"]["input"]: name for name, found in receipts.items() if found}
     taken = {name.casefold() for name in names.values()}
-    outputs: dict[str, tuple[Source, str]] = {}
+    outputs: dict[str, tuple[Input, str]] = {}
     for source in sources:
-        origin = os.path.relpath(Path(source.path).resolve(), root)
+        origin = os.path.relpath(Path(str(source.path)).resolve(), root)
         if origin not in names:
-            names[origin] = name = _free_name(Path(source.path).name, taken)
+            names[origin] = name = _free_name(Path(str(source.path)).name, taken)
             taken.add(name.casefold())
             if (root / name).exists() and name not in receipts:
                 raise SasiError(

@@ -1,20 +1,22 @@
-"""The likeliest texts of a stream, without copies, and their reasons."""
+"""The columns that scoring adds, and the likeliest texts of a stream, without near copies."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from sasi.data.labels import LabelReading
-from sasi.features.texts import Texts, TextSettings
+from sasi.features.texts import first_distinct
 from sasi.files.chunks import NoRecords, Record
 from sasi.files.columns import make_room
 from sasi.files.rows import Row
-from sasi.models.explanation import Explanation, explain_if_able
 from sasi.models.model import Model, Predictions
+from sasi.progress import track
 
 SCORE_DECIMALS = 6
+_EXPLAINED_AT_ONCE = 100
+IN_TRAINING = "in_training"  # only on the rows whose labels the model has seen
 
 Columns = Mapping[str, Sequence[Any]]
 
@@ -34,9 +36,9 @@ def verdict_columns(
     return dict(zip(values, cells.tolist(), strict=True))
 
 
-def joined(records: Sequence[Record], added: Columns) -> list[Record]:
-    """New records: each one's own columns, then the added ones."""
-    names = added.keys()
+def joined(records: Sequence[Record], added: Columns, later: Iterable[str] = ()) -> list[Record]:
+    """New records: each one's own columns, then the added ones, with room for `later` ones."""
+    names = dict.fromkeys([*added, *later]).keys()
     if names.isdisjoint(set().union(*records)):
         rows = [record.copy() for record in records]
     else:
@@ -55,14 +57,14 @@ def header_only(headings: Sequence[str], added: Columns) -> NoRecords:
 @dataclass(frozen=True)
 class Candidate:
     score: float  # not rounded
-    fingerprint: int
+    sketch: np.ndarray
     row: Row
     record: Record
     added: Record  # the columns that scoring gave it
 
 
 class Ranking:
-    """Keeps the best `size`. Of copies the best stays, and of equals the earliest."""
+    """Keeps the best `size`. Of near copies the best stays, and of equals the earliest."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -75,43 +77,31 @@ class Ranking:
             self._kept = self.best()
 
     def best(self) -> list[Candidate]:
-        distinct: dict[int, Candidate] = {}
-        for candidate in sorted(self._kept, key=lambda candidate: -candidate.score):
-            distinct.setdefault(candidate.fingerprint, candidate)
-            if len(distinct) == self.size:
-                self._floor = candidate.score
-                break
-        return list(distinct.values())
+        ranked = sorted(self._kept, key=lambda candidate: -candidate.score)
+        if not ranked:
+            return []
+        places = first_distinct(np.array([candidate.sketch for candidate in ranked]), self.size)
+        if len(places) == self.size:
+            self._floor = ranked[places[-1]].score
+        return [ranked[place] for place in places]
 
 
-def likeliest(
-    rows: list[Row], order: list[int], size: int, settings: TextSettings
-) -> Iterator[tuple[int, int]]:
-    """The first `size` places of `order` that are no copies, each with its fingerprint."""
-    seen: set[int] = set()
-    start, step = 0, size + 16  # only the head of the order is tokenised again
-    while places := order[start : start + step]:
-        fingerprints = Texts([rows[place] for place in places], settings).fingerprints.tolist()
-        for place, fingerprint in zip(places, fingerprints, strict=True):
-            if fingerprint not in seen:
-                seen.add(fingerprint)
-                yield place, fingerprint
-                if len(seen) == size:
-                    return
-        start, step = start + step, 2 * step
+def reason_columns(model: Model, rows: Sequence[Row]) -> Columns:
+    """Each row's main reasons in words, and its text with their words marked."""
+    reasons, marked = [], []
+    starts = range(0, len(rows), _EXPLAINED_AT_ONCE)
+    for start in track(starts, "Finding reasons", len(starts)):
+        some = rows[start : start + _EXPLAINED_AT_ONCE]
+        for row, why in zip(some, model.explain(some), strict=True):
+            main = why.main_reasons() if why else []
+            reasons.append("; ".join(reason.describe() for reason in main))
+            marked.append(why.marked(main) if why else row["text"])
+    return {"reasons": reasons, "marked": marked}
 
 
-def ranked_records(model: Model, ranked: Iterable[tuple[int, Candidate]]) -> list[Record]:
-    return [
-        _ranked_record(rank, found, explain_if_able(model, found.row)) for rank, found in ranked
-    ]
-
-
-def _ranked_record(rank: int, candidate: Candidate, why: Explanation | None) -> Record:
-    reasons = why.main_reasons() if why else []
-    added = candidate.added | {
-        "rank": rank,
-        "reasons": "; ".join(reason.describe() for reason in reasons),
-        "marked": why.marked(reasons) if why else candidate.row["text"],
-    }
-    return joined([candidate.record], {name: [cell] for name, cell in added.items()})[0]
+def explained_records(model: Model, best: Sequence[Candidate]) -> list[Record]:
+    names = best[0].added if best else {}
+    added = {name: [found.added[name] for found in best] for name in names}
+    added["rank"] = list(range(1, len(best) + 1))
+    reasons = reason_columns(model, [found.row for found in best])
+    return joined([found.record for found in best], {**added, **reasons})

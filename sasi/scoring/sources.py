@@ -1,9 +1,7 @@
-"""What to score and how: the job, its files, and the passages that each get a score."""
+"""What to score and how: the job, its pieces, and the passages that each get a score."""
 
-import glob
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from sasi.data.labels import label_key
@@ -11,7 +9,8 @@ from sasi.errors import SasiError
 from sasi.files.cells import cell_text
 from sasi.files.chunks import CHUNK_ROWS, Chunk, Record
 from sasi.files.columns import find_column
-from sasi.files.reading import Paths, as_paths, display_name, text_chunks, with_asked_columns
+from sasi.files.inputs import Input
+from sasi.files.reading import with_asked_columns
 from sasi.files.rows import Row
 from sasi.files.writing import Encoder
 from sasi.models.model import Model
@@ -19,20 +18,19 @@ from sasi.text.sentences import split_sentences
 
 
 @dataclass(frozen=True)
-class Options:
+class ScoreOptions:
     sentences: bool = False
     language: str = "en"
-    text_column: str | None = None
-    group_column: str | None = None
     top: int | None = None  # write only this many rows, the likeliest
-    positive: str | None = None  # among many classes, the one to rank
+    positive: Any = None  # among many classes, the one to rank
     report: bool = False  # gather what a report needs
+    reasons: bool = False  # explain every row
 
 
 @dataclass(frozen=True)
 class Job:
     model: Model
-    options: Options = Options()
+    options: ScoreOptions = ScoreOptions()
 
     def sought_class(self) -> int | None:
         """The class that counts as flagged. Among many, there is one only if it was named."""
@@ -43,54 +41,24 @@ class Job:
         if label_key(asked) in keys and reading.positive in (None, keys.index(label_key(asked))):
             return keys.index(label_key(asked))
         remedy = "name one of them" if reading.positive is None else "give it to `sasi train`"
-        raise SasiError(f"--positive {asked}: this model knows {reading.describe()}; {remedy}")
+        raise SasiError(f"`positive=` {asked}: this model knows {reading.describe()}; {remedy}")
 
 
 @dataclass(frozen=True)
 class Piece:
     chunk: Chunk
     first_row: int  # in its file, from 1; counted only where sentences have to name their row
-    encode: Encoder
+    encode: Encoder | None  # None keeps the rows as they are
     opens_file: bool
 
 
-@dataclass(frozen=True)
-class Source:
-    path: str  # absolute, since a worker may stand in another folder; or "-"
-    name: str  # as the user gave it
-    first: bool  # the first file must have any column that an option names
-
-    def pieces(self, options: Options, encode: Encoder) -> Iterator[Piece]:
-        chunks = text_chunks(self.path, options.text_column, options.group_column, self.name)
-        row = 1
-        checked = with_asked_columns(chunks, options.text_column, strict=self.first)
-        for index, chunk in enumerate(checked):
-            yield Piece(chunk, row, encode, opens_file=index == 0)
-            if options.sentences:
-                row += len(chunk.parse()[1])
-
-
-def find_sources(paths: Paths) -> list[Source]:
-    """The named files, and those that a pattern matches. A missing one is refused up front."""
-    names = [name for path in as_paths(paths) for name in _matches(str(path))]
-    return [
-        Source(name if name == "-" else str(Path(name).absolute()), display_name(name), index == 0)
-        for index, name in enumerate(names)
-    ]
-
-
-def _matches(pattern: str) -> list[str]:
-    if pattern == "-":
-        return [pattern]
-    if Path(pattern).is_dir():
-        files = Path(pattern) / "*"
-        raise SasiError(f"cannot read {pattern}: it is a folder; name its files, as in '{files}'")
-    if Path(pattern).exists():
-        return [pattern]
-    found = glob.glob(str(Path(pattern).expanduser()), recursive=True)  # noqa: PTH207
-    if names := sorted(name for name in found if not Path(name).is_dir()):
-        return names
-    raise SasiError(f"cannot read {pattern}: no such file; check the name")
+def pieces_of(given: Input, options: ScoreOptions, encode: Encoder | None) -> Iterator[Piece]:
+    row = 1
+    chunks = with_asked_columns(given.chunks(), given.options.text_column, strict=given.first)
+    for index, chunk in enumerate(chunks):
+        yield Piece(chunk, row, encode, opens_file=index == 0)
+        if options.sentences:
+            row += len(chunk.parse()[1])
 
 
 # A cell stands beside every sentence of its row, unless it is long and its copies would be bulky.
@@ -106,12 +74,12 @@ class Passages:
     sources: list[tuple[str, int, int | None]] = field(default_factory=list)
     around: list[tuple[str, str]] = field(default_factory=list)
 
-    def source_columns(self, options: Options) -> dict[str, Any]:
+    def source_columns(self, options: ScoreOptions) -> dict[str, Any]:
         names = ("source_file", "source_row", "sentence_number") if options.sentences else ()
         return {name: [source[n] for source in self.sources] for n, name in enumerate(names)}
 
 
-def passages_of(piece: Piece, options: Options) -> Iterator[Passages]:
+def passages_of(piece: Piece, options: ScoreOptions) -> Iterator[Passages]:
     """A piece's passages, a few thousand at a time."""
     chunk = piece.chunk
     batch = chunk.read()
@@ -121,7 +89,8 @@ def passages_of(piece: Piece, options: Options) -> Iterator[Passages]:
     passages, column = Passages(), str(chunk.text_column)
     pairs = zip(batch.records, batch.rows, strict=True)
     for row_number, (record, row) in enumerate(pairs, piece.first_row):
-        sentences = split_sentences(row["text"], options.language) or [""]
+        whole = row["text"]
+        sentences = split_sentences(whole, options.language) or [""]
         heading = column if column in record else find_column(record, [column]) or column
         first = record | {heading: ""}
         later, row = _for_copying(first, row, len(sentences))
@@ -132,7 +101,7 @@ def passages_of(piece: Piece, options: Options) -> Iterator[Passages]:
                 passages = Passages()
             own = (later if number > 1 else first) | {heading: sentence}
             passages.records.append(own if sentence else record)
-            passages.rows.append(row | {"text": sentence})
+            passages.rows.append(row | {"text": sentence, "source_text": whole})
             passages.sources.append((chunk.name, row_number, number if sentence else None))
             passages.around.append((padded[number - 1], padded[number + 1]))
     yield passages

@@ -12,6 +12,7 @@ from sasi.features.metadata import STARS
 from sasi.files.rows import Row
 
 BINS = 50
+TOP_IN_REPORT = 25
 MOST_PRODUCTS = 50_000
 _LONGEST_PRODUCT = 300
 

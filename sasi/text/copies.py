@@ -47,7 +47,7 @@ def copy_groups(sketches: np.ndarray) -> np.ndarray:
 
 
 @dataclass
-class KnownTexts(Stored, name="known-texts"):
+class KnownTexts(Stored, name="known-texts", saves="sketches"):
     """Texts that can be recognised, as can their near copies, but not read."""
 
     sketches: np.ndarray

@@ -37,7 +37,7 @@ _SENTENCE_ENDS = IdIndex(word_ids([".", "!", "?", "...", "!!", "!!!"]))
 
 
 @dataclass
-class Entities(Stored, name="entities"):
+class Entities(Stored, name="entities", saves="names"):
     """Names that are replaced in every text, where they stand whole."""
 
     names: dict[str, str]  # each name's kind: a key of NAME_COLUMNS

@@ -12,8 +12,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from sasi.text import characters as char
-from sasi.text import tokens as token
+from sasi.text import characters as char, tokens as token
 from sasi.text.hashing import code_points, hash_spans
 from sasi.text.ragged import blocks, offsets_of, spread
 from sasi.text.tokens import Tokens

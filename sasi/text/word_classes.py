@@ -34,7 +34,7 @@ class WordCounts:
 
 
 @dataclass
-class WordClasses(Stored, name="word-classes"):
+class WordClasses(Stored, name="word-classes", saves="ids in_band"):
     """The HFWs. Those in the band between the two thresholds are CWs as well."""
 
     ids: np.ndarray

@@ -10,21 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from sasi.data.dataset import CONFIDENT, TEACHER
 from sasi.data.labels import LabelReading
 from sasi.data.targets import Targets
-from sasi.features.metadata import Stars
 from sasi.features.texts import Texts
-from sasi.learners.linear import Constant
-from sasi.models.pipeline import Decider
-from sasi.papers.star_sentiment import AllOf
+from sasi.models.methods import BASELINES, Recipe
 from sasi.progress import log
-from sasi.text.word_classes import WordCounts
-from sasi.training.fitting import fit_views
 from sasi.training.plan import Plan
 from sasi.training.pool import FEWEST_TEXTS, Pool
-from sasi.training.rounds import CONFIDENT, TEACHER, Additions, Round, by_opening, by_score
-from sasi.training.seed import for_inner_folds
-from sasi.training.teacher import Fit, Teacher
+from sasi.training.rounds import Additions, Round, by_opening, by_score
+from sasi.training.seed import Seed
+from sasi.training.teacher import Fit, Teacher, find_teacher, validated_method
 
 _MOST_OF_EACH = 1000
 # A text is unlike the seed if it is more so than all but this share of the seed's own.
@@ -117,66 +113,38 @@ class Loop:
         )
 
 
-def expand(plan: Plan, texts: Texts, targets: Targets, pool: Pool) -> Additions:
+def expand(plan: Plan, seed: Seed, pool: Pool) -> Additions:
     """The rows to add for the plan's method, and why there are no more."""
-    growth = _expand(plan, texts, for_inner_folds(targets), pool)
+    additions = _expand(plan, seed, pool)
     findings = {"strategy": plan.expansion.strategy, "corpus": pool.size, "unit": pool.unit}
-    return replace(growth, findings=findings | growth.findings)
+    return replace(additions, findings=findings | additions.findings)
 
 
-def _expand(plan: Plan, texts: Texts, targets: Targets, pool: Pool) -> Additions:
+def _expand(plan: Plan, seed: Seed, pool: Pool) -> Additions:
+    texts, targets, recipe = seed.texts, seed.for_inner_folds(), plan.recipe()
     if plan.expansion.strategy == "none":
         return Additions("the strategy is none")
-    recipe = plan.recipe()
-    reads_text = not all(isinstance(view, Stars) for view in recipe.views)
-    if isinstance(recipe.learner, Constant | AllOf) or not reads_text:
+    if plan.method in BASELINES:
         return Additions("the method learns nothing from text")
+    if not isinstance(recipe, Recipe):
+        return Additions("the method takes no added rows")
     if targets.added.any():
         return Additions("the seed is expanded already")
-    loop = _shared_loop(plan, texts, targets, pool)
+    if (
+        lesson := (pool, repr(plan.expansion), plan.prevalence, plan.random_state)
+    ) not in seed.lessons:
+        seed.lessons[lesson] = _loop(plan, seed, pool)
+    loop = seed.lessons[lesson]
     if plan.expansion.strategy == "opening":
         found = by_opening(pool, texts, targets, loop.teacher if loop else None, agreed=False)
         return Additions("the search is done", [found])
-    if loop and (alone := _fit(plan, pool.counts, texts, targets)):
+    if loop and (alone := validated_method(plan, pool.counts, texts, targets)):
         return loop.grow(alone)
     return Additions("a class of the seed is too small to check a gain")
 
 
-def _shared_loop(plan: Plan, texts: Texts, targets: Targets, pool: Pool) -> Loop | None:
-    """The same for every method, so the pool keeps it until the seed changes."""
-    arrays = (targets.shares, targets.weights, targets.levels, targets.clusters, targets.validates)
-    seed = (texts.rows, targets.reading, [array.tobytes() for array in arrays])
-    key = (seed, plan.expansion, plan.prevalence, plan.random_state)
-    if pool.memo.get("key") != key:
-        loop, scorer = None, unfitted_teacher(plan, texts, targets, pool)
-        if teacher := _validated(scorer, texts, targets, plan.random_state):
-            quick = partial(_fit, Plan(random_state=plan.random_state), pool.counts)
-            loop = Loop(pool, texts, teacher, plan.expansion.teacher, quick, plan.prevalence)
-        pool.memo.update(key=key, loop=loop)
-    return pool.memo["loop"]
-
-
-def unfitted_teacher(plan: Plan, texts: Texts, targets: Targets, pool: Pool) -> Decider:
-    """The named teacher, or else hybrid with the corpus's traits as further views."""
-    if name := plan.expansion.teacher:
-        return fit_views(
-            Plan(name, plan.expansion.teacher_settings).recipe(), texts, targets, pool.counts
-        )
-    scorer = fit_views(Plan().recipe(), texts, targets, pool.counts)
-    scorer.views += pool.traits.views() if pool.traits else []
-    return scorer
-
-
-def _fit(plan: Plan, counts: WordCounts, texts: Texts, targets: Targets) -> Teacher | None:
-    return _validated(
-        fit_views(plan.recipe(), texts, targets, counts), texts, targets, plan.random_state
-    )
-
-
-def _validated(
-    scorer: Decider, texts: Texts, targets: Targets, random_state: int
-) -> Teacher | None:
-    if not (splits := targets.inner_splits(random_state)):
+def _loop(plan: Plan, seed: Seed, pool: Pool) -> Loop | None:
+    if not (teacher := find_teacher(plan, seed, pool)):
         return None
-    held = scorer.learner.fit_and_validate(scorer.blocks(texts), targets, splits)
-    return Teacher(scorer.decide, targets, held)
+    quick = partial(validated_method, Plan(random_state=plan.random_state), pool.counts)
+    return Loop(pool, seed.texts, teacher, plan.expansion.teacher, quick, plan.prevalence)

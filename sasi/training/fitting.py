@@ -1,5 +1,6 @@
 """Fits a method to rows as they are given."""
 
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -8,23 +9,26 @@ from sasi import __version__
 from sasi.data.targets import HeldOut, Targets
 from sasi.errors import SasiError
 from sasi.features.texts import Texts
-from sasi.features.view import require_columns
 from sasi.learners.calibration import calibrate
 from sasi.models.methods import Recipe
-from sasi.models.model import Examples, Model
-from sasi.models.pipeline import Decider
+from sasi.models.model import Model, require_columns
+from sasi.models.pipeline import Decider, Examples, Pipeline
+from sasi.text.copies import KnownTexts
+from sasi.text.sentences import split_sentences
 from sasi.text.tokens import PUNCTUATION
 from sasi.text.word_classes import WordCounts
 from sasi.training.plan import Plan
+from sasi.training.pool import Pool
+from sasi.training.seed import Seed
 
 
 def fit_decider(
     plan: Plan, texts: Texts, targets: Targets, background: WordCounts | None = None
 ) -> Decider:
     """The quick fit, with no inner validation: decisions, but no probabilities."""
-    scorer = fit_views(plan.recipe(), texts, targets, background)
-    scorer.learner.fit(scorer.blocks(texts), targets)
-    return scorer
+    decider = fit_views(pipeline_recipe(plan), texts, targets, background)
+    decider.learner.fit(decider.blocks(texts), targets)
+    return decider
 
 
 def fit_model(
@@ -33,22 +37,22 @@ def fit_model(
     targets: Targets,
     background: WordCounts | None = None,
     held_out: HeldOut | None = None,
-) -> Model:
+) -> Pipeline:
     """Fit, calibrate and choose the threshold.
 
     `background` is a corpus's word counts. Expansion passes `held_out`, decisions from its own
     folds: rows that a model labelled know too much of the seed to be validated against it.
     """
     if plan.prevalence is not None and targets.reading.positive is None:
-        raise SasiError("--prevalence is the share of the positive class, so it needs two classes")
+        raise SasiError("`prevalence=` is the share of the positive class, so it needs two classes")
     if np.count_nonzero(targets.weights @ targets.shares) < 2:
         raise SasiError("the rows that have any weight are of one class; give another class some")
     if not held_out and not targets.weights.all():
         counted = np.flatnonzero(targets.weights)
         texts, targets = texts.take(counted), targets.take(counted)
-    recipe = plan.recipe()
-    scorer = fit_views(recipe, texts, targets, background)
-    learner, blocks = scorer.learner, scorer.blocks(texts)
+    recipe = pipeline_recipe(plan)
+    decider = fit_views(recipe, texts, targets, background)
+    learner, blocks = decider.learner, decider.blocks(texts)
     calibration = learner.fixed_calibration(targets)
     if not (calibration or held_out) and (splits := targets.inner_splits(plan.random_state)):
         held_out = learner.fit_and_validate(blocks, targets, splits)
@@ -60,32 +64,57 @@ def fit_model(
         calibration = calibrate(held_out, targets, plan.prevalence)
     tokens = texts.tokens
     known_words = np.unique(tokens.words[tokens.kinds != PUNCTUATION])
-    return Model(
+    return Pipeline(
+        decider.word_classes,
+        decider.views,
+        learner,
         targets.reading,
         texts.settings,
-        scorer,
         calibration,
         known_words if recipe.needs_known_words else None,
         Examples(texts.strings, targets.labels(), targets.added)
         if learner.shows_neighbours
         else None,
-        _record(plan, texts, targets),
+        make_record(plan, texts, targets),
+        training_texts(plan, texts, targets),
     )
+
+
+def pipeline_recipe(plan: Plan) -> Recipe:
+    recipe = plan.recipe()
+    assert isinstance(recipe, Recipe), "another kind of model has its own trainer"
+    return recipe
+
+
+def fit_unexpanded(plan: Plan, seed: Seed, pool: Pool | None = None) -> Model:
+    """A model of any kind, from the seed's own rows."""
+    recipe = plan.recipe()
+    if not isinstance(recipe, Recipe):
+        return recipe.train(plan, seed, pool)
+    return fit_model(plan, seed.texts, seed.for_inner_folds(), pool.counts if pool else None)
+
+
+def training_texts(plan: Plan, texts: Texts, targets: Targets) -> KnownTexts:
+    """The texts whose labels a model has seen, also through those that it stacks or learns from."""
+    others = [*plan.stack.values(), plan.expansion.teacher_model]
+    known = [model.trained_on.sketches for model in others if model and model.trained_on]
+    return KnownTexts(np.concatenate([texts.sketches[~targets.added], *known]))
 
 
 def fit_views(
     recipe: Recipe, texts: Texts, targets: Targets, background: WordCounts | None
 ) -> Decider:
-    """A scorer with its views fitted, and its learner not yet."""
-    require_columns(recipe.views, texts)
-    scorer = Decider(texts.word_classes(background), recipe.views, recipe.learner)
-    for view in scorer.views:
-        view.fit(texts.with_word_classes(scorer.classes), targets)
-    return scorer
+    """A decider with its views fitted, and its learner not yet."""
+    require_columns([key for view in recipe.views for key in view.needs], texts.rows)
+    decider = Decider(texts.word_classes(background), recipe.views, recipe.learner)
+    for view in decider.views:
+        view.fit(texts.with_word_classes(decider.word_classes), targets)
+    return decider
 
 
-def _record(plan: Plan, texts: Texts, targets: Targets) -> dict[str, Any]:
-    given = targets.classes[~targets.added]
+def make_record(plan: Plan, texts: Texts, targets: Targets) -> dict[str, Any]:
+    given, own = targets.classes[~targets.added], np.flatnonzero(~targets.added)
+    sample = [texts.strings[row] for row in own[:: 1 + len(own) // 100]] or [""]
     counts = np.bincount(given, minlength=len(targets.reading.classes)).tolist()
     return {
         "version": __version__,
@@ -96,6 +125,7 @@ def _record(plan: Plan, texts: Texts, targets: Targets) -> dict[str, Any]:
             "rows": len(given),
             "classes": dict(zip(map(str, targets.reading.classes), counts, strict=True)),
             "added_rows": int(targets.added.sum()),
+            "usual_sentences": median_low(len(split_sentences(text[:5000])) for text in sample),
             "names_replaced": texts.tokens.names_replaced,
         },
     }

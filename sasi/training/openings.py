@@ -8,6 +8,7 @@ import numpy as np
 
 from sasi.features.texts import Texts
 from sasi.files.rows import Row
+from sasi.text.copies import KnownTexts
 from sasi.text.hashing import IdIndex, hash_spans
 from sasi.text.sentences import split_sentences
 from sasi.text.tokens import PUNCTUATION, SMILEY, Tokens
@@ -34,7 +35,7 @@ class Cutter:
         parts = [split_sentences(text, language) for text in labelled.strings]
         self.by_sentence = sum(len(part) == 1 for part in parts) >= _MOSTLY * len(parts)
         sentences = Texts([sentence for part in parts for sentence in part], self._settings)
-        self._labelled = IdIndex(np.union1d(labelled.fingerprints, sentences.fingerprints))
+        self._labelled = KnownTexts(np.concatenate([labelled.sketches, sentences.sketches]))
 
     def batches(self, corpus: Iterable[Row]) -> Iterator[CutBatch]:
         rows: list[Row] = []
@@ -54,7 +55,7 @@ class Cutter:
         origins = np.arange(len(rows)).repeat([len(part) for part in parts])
         if self.by_sentence:
             cut = [
-                {**row, "text": sentence, "sentence": number}
+                {**row, "text": sentence, "sentence": number, "source_text": row["text"]}
                 for row, part in zip(rows, parts, strict=True)
                 for number, sentence in enumerate(part, 1)
             ]
@@ -68,7 +69,7 @@ class Cutter:
         return CutBatch(texts, np.arange(len(rows)), is_copy)
 
     def _is_labelled(self, texts: Texts) -> np.ndarray:
-        return self._labelled.find(texts.fingerprints) >= 0
+        return self._labelled.holds(texts.sketches)
 
 
 OPENING_WORDS = 6

@@ -1,48 +1,30 @@
 """Everything that decides how a model is fitted, apart from the data."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeGuard
 
 from sasi.errors import SasiError
-from sasi.features.metadata import Stacked, Stars, Titles
+from sasi.features.metadata import Column, Stacked, Stars, Titles
 from sasi.features.view import View
 from sasi.learners.linear import LinearScores
 from sasi.models.methods import Recipe, find_method, read_settings
 from sasi.models.model import Model
+from sasi.training.pool import Expansion, Pool
+from sasi.training.seed import Seed
 
-STRATEGIES = ("confident", "opening", "none")
-# The student holds all that the teacher has read in memory, at about 20 kB a sentence.
-LARGEST_BUDGET = 500_000
-
-
-@dataclass(frozen=True)
-class Expansion:
-    strategy: str = "confident"
-    teacher: str | None = None  # a method's name
-    budget: int | None = None  # corpus sentences that the teacher may read
-    language: str = "en"
-    teacher_settings: Mapping[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if self.strategy not in STRATEGIES:
-            raise SasiError(
-                f"the strategy is one of {', '.join(STRATEGIES)}, not {self.strategy!r}"
-            )
-        if self.teacher and self.strategy != "confident":
-            raise SasiError(
-                f"the strategy {self.strategy} has no use for a teacher; "
-                "leave out --strategy or --teacher"
-            )
-        if self.budget is not None and not self.teacher:
-            raise SasiError("--budget is how much a teacher reads; add --teacher encoder")
-        if self.budget is not None and not 1 <= self.budget <= LARGEST_BUDGET:
-            raise SasiError(f"the budget is 1 to {LARGEST_BUDGET:,} sentences, not {self.budget:,}")
-
-
-_ON_REQUEST = {"stars": lambda: Stars(weight=0.3), "title": lambda: Titles(weight=0.6)}
 _STACKED_WEIGHT = 0.15
+
+
+class Trainer(Protocol):
+    """What a method returns if its model is no pipeline of views and a learner."""
+
+    @property
+    def threaded(self) -> bool:
+        """Whether training spreads over the cores by itself."""
+
+    def train(self, plan: "Plan", seed: Seed, pool: Pool | None) -> Model: ...
 
 
 @dataclass(frozen=True)
@@ -54,47 +36,80 @@ class Plan:
     prevalence: float | None = None
     expansion: Expansion = field(default_factory=Expansion)
     random_state: int = 0
+    own_trainer: Trainer | None = None  # a user's, which `method` then only names
 
     def __post_init__(self) -> None:
         self.all_settings()
-        if self.expansion.teacher:
+        if self.expansion.teacher and not self.expansion.teacher_model:
             find_method(self.expansion.teacher)
         if self.prevalence is not None and not 0 < self.prevalence < 1:
-            raise SasiError(f"the prevalence is a share such as 0.02, not {self.prevalence}")
-        if unknown := [column for column in self.use if column not in _ON_REQUEST]:
-            raise SasiError(f"--use takes {' or '.join(_ON_REQUEST)}, not {unknown[0]!r}")
+            raise SasiError(f"`prevalence=` is a share such as 0.02, not {self.prevalence}")
 
     def all_settings(self) -> dict[str, Any]:
+        if self.own_trainer:
+            return {}
         return read_settings(self.method, find_method(self.method), self.settings)
 
-    def recipe(self) -> Recipe:
-        """New, unfitted views and learner."""
-        recipe = find_method(self.method)(**self.all_settings())
-        more: list[View] = [_ON_REQUEST[column]() for column in dict.fromkeys(self.use)]
-        more += [
-            Stacked(model, Path(name).name, weight=_STACKED_WEIGHT)
-            for name, model in self.stack.items()
-        ]
-        if not more:
+    def recipe(self) -> Recipe | Trainer:
+        """New, unfitted views and a learner; or the trainer of another kind of model."""
+        recipe = self.own_trainer or find_method(self.method)(**self.all_settings())
+        if not (more := self._more_views()):
             return recipe
-        if not takes_more_views(self.method, self.settings):
+        if not _is_linear(recipe):
             raise SasiError(
-                f"--use and --stack need a linear method such as hybrid, not {self.method}"
+                f"`use=` and `stack=` need a linear method such as hybrid, not {self.method}"
             )
         return Recipe(recipe.views + more, recipe.learner, needs_known_words=False)
 
+    def _more_views(self) -> list[View]:
+        stacked = (
+            Stacked(model, Path(name).name, weight=_STACKED_WEIGHT)
+            for name, model in self.stack.items()
+        )
+        return [*map(_column_view, dict.fromkeys(self.use)), *stacked]
+
+    @property
+    def takes_more_views(self) -> bool:
+        """Whether `use` and `stack` apply to the method."""
+        return _is_linear(self.recipe())
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The keys that rows must keep for `use`, `stack` and a saved teacher."""
+        teacher = self.expansion.teacher_model
+        own = (key for view in self._more_views() for key in view.needs)
+        return *own, *(teacher.columns if teacher else ())
+
+    @property
+    def threaded(self) -> bool:
+        """Whether fitting spreads over the cores by itself."""
+        teacher = self.expansion.teacher_model or self.teacher_plan()
+        return self.recipe().threaded or bool(teacher and teacher.threaded)
+
+    def teacher_plan(self) -> "Plan | None":
+        """How the teacher is trained or, if it is a saved model, how it was."""
+        name, settings = self.expansion.teacher, self.expansion.teacher_settings
+        if saved := self.expansion.teacher_model:
+            name, settings = saved.record["method"], saved.record["options"]["settings"]
+        return Plan(name, settings, random_state=self.random_state) if name else None
+
     def options(self) -> dict[str, Any]:
-        """As plain values, for a model's record and for `eval --json`."""
+        """As plain values, for a model's record and for an evaluation's JSON."""
         return {
             "settings": self.all_settings(),
             "use": list(self.use),
             "stack": list(self.stack),
             "prevalence": self.prevalence,
-            **asdict(self.expansion),
+            **{name: v for name, v in vars(self.expansion).items() if name != "teacher_model"},
             "random_state": self.random_state,
         }
 
 
-def takes_more_views(method: str, settings: Mapping[str, Any]) -> bool:
-    """Whether --use and --stack apply to a method."""
-    return isinstance(Plan(method, settings).recipe().learner, LinearScores)
+def _column_view(heading: str) -> View:
+    if heading == "stars":
+        return Stars(weight=0.3)
+    return Titles(weight=0.6) if heading == "title" else Column(heading, weight=0.5)
+
+
+def _is_linear(recipe: Recipe | Trainer) -> TypeGuard[Recipe]:
+    return isinstance(recipe, Recipe) and isinstance(recipe.learner, LinearScores)

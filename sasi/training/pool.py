@@ -1,20 +1,21 @@
 """What one pass over an unlabelled corpus keeps of it. None of it depends on a label."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from sasi.errors import SasiError
 from sasi.features.texts import Texts
 from sasi.files.cells import group_key
 from sasi.files.rows import Row
+from sasi.models.model import Model
 from sasi.progress import log, track
 from sasi.text.hashing import mix, word_ids
 from sasi.text.word_classes import WordClasses, WordCounts
 from sasi.training.openings import Cutter, Hits, Search
-from sasi.training.plan import Expansion
 from sasi.training.traits import Traits
 
 # Sizes are in ordinary sentences. A sample of long texts holds fewer, and costs the same.
@@ -71,7 +72,37 @@ _FEWEST_TOKENS, _MOST_TOKENS = 3, 10_000
 _COUNTS_AT_ONCE = 64
 
 
+STRATEGIES = ("confident", "opening", "none")
+# The student holds all that the teacher has read in memory, at about 20 kB a sentence.
+LARGEST_BUDGET = 500_000
+
+
 @dataclass(frozen=True)
+class Expansion:
+    strategy: str = "confident"
+    teacher: str | None = None  # a method's name, or that of `teacher_model`
+    budget: int | None = None  # corpus sentences that the teacher may read
+    language: str = "en"
+    teacher_settings: Mapping[str, Any] = field(default_factory=dict)
+    teacher_model: Model | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.strategy not in STRATEGIES:
+            raise SasiError(
+                f"the strategy is one of {', '.join(STRATEGIES)}, not {self.strategy!r}"
+            )
+        if self.teacher and self.strategy != "confident":
+            raise SasiError(
+                f"the strategy {self.strategy} has no use for a teacher; "
+                "leave out `strategy=` or `teacher=`"
+            )
+        if self.budget is not None and not self.teacher:
+            raise SasiError("`budget=` is how much a teacher reads; add `teacher='encoder'`")
+        if self.budget is not None and not 1 <= self.budget <= LARGEST_BUDGET:
+            raise SasiError(f"the budget is 1 to {LARGEST_BUDGET:,} sentences, not {self.budget:,}")
+
+
+@dataclass(frozen=True, eq=False)
 class Pool:
     counts: WordCounts
     sample: Texts  # in a random order
@@ -80,8 +111,6 @@ class Pool:
     size: int  # the texts of the corpus, without the copies of labelled ones
     by_sentence: bool
     labelled_groups: frozenset[str]
-    # The last seed's expansion, for the next method on the same seed.
-    memo: dict[Any, Any] = field(default_factory=dict, compare=False)
 
     @property
     def unit(self) -> str:

@@ -6,16 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from sasi.data.dataset import NEIGHBOUR, OPENING, SOFT_SOURCES
 from sasi.data.targets import Targets
 from sasi.features.texts import Texts
 from sasi.training.pool import Pool
 from sasi.training.teacher import Teacher
-
-# Values of the `source` column. A model labelled the soft ones, and its scores are the targets.
-SEED, SUGGESTED = "seed", "suggest"
-OPENING, NEIGHBOUR, CONFIDENT, TEACHER = "opening", "neighbour", "confident", "teacher"
-SOFT_SOURCES = (CONFIDENT, TEACHER)
-ADDED_SOURCES = (OPENING, NEIGHBOUR, *SOFT_SOURCES)
 
 
 @dataclass(frozen=True)

@@ -5,32 +5,35 @@ import numpy as np
 from sasi.data.labels import FIRST_POSITIVE_LEVEL
 from sasi.data.targets import INNER_FOLDS, HeldOut, Targets
 from sasi.features.texts import Texts
+from sasi.models.methods import Recipe
 from sasi.models.model import Model
 from sasi.progress import log
 from sasi.text.word_classes import WordCounts
 from sasi.training.expansion import expand
-from sasi.training.fitting import fit_decider, fit_model
+from sasi.training.fitting import fit_decider, fit_model, fit_unexpanded, pipeline_recipe
 from sasi.training.plan import Plan
 from sasi.training.pool import Pool
-from sasi.training.seed import for_inner_folds, teacher_scores
+from sasi.training.seed import Seed
 
 _MOST_LOST = 0.1  # of the training weight
 _SUREST = 0.6  # of the scarcest class's added rows
 
 
-def train(plan: Plan, texts: Texts, targets: Targets, pool: Pool | None = None) -> Model:
+def train(plan: Plan, seed: Seed, pool: Pool | None = None) -> Model:
     """Expand the seed from the pool as the plan says, then fit."""
-    targets = for_inner_folds(targets)
-    scores = teacher_scores(texts) if targets.added.any() else None
+    if not isinstance(plan.recipe(), Recipe):
+        return fit_unexpanded(plan, seed, pool)
+    texts, targets = seed.texts, seed.for_inner_folds()
+    scores = targets.foreseen if targets.added.any() else None
     if pool is None:
         return _fit_student(plan, texts, targets, None, scores)
-    growth = expand(plan, texts, targets, pool)
-    if growth.seed_scores is not None:
-        scores = growth.seed_scores
+    additions = expand(plan, seed, pool)
+    if additions.seed_scores is not None:
+        scores = additions.seed_scores
     elif plan.expansion.strategy == "confident":
-        log.info(f"Expansion stopped early: {growth.stopped}.")
-    model = _fit_student(plan, *growth.grow(texts, targets), pool.counts, scores)
-    model.record["expansion"] = growth.record(targets.reading.classes)
+        log.info(f"Expansion stopped early: {additions.stopped}.")
+    model = _fit_student(plan, *additions.grow(texts, targets), pool.counts, scores)
+    model.record["expansion"] = additions.record(targets.reading.classes)
     return model
 
 
@@ -40,7 +43,7 @@ def _fit_student(
     """Fit to rows of which a teacher scored some. `scores` are its own on the seed, out of fold."""
     if scores is None:
         return fit_model(plan, texts, targets, counts)
-    if plan.recipe().learner.fixed_calibration(targets):
+    if pipeline_recipe(plan).learner.fixed_calibration(targets):
         rows = _in_seed_shares(targets)
         return fit_model(plan, texts.take(rows), targets.take(rows), counts)
     rows = _spared(targets, plan.random_state)

@@ -13,26 +13,43 @@ from scipy import sparse
 
 from sasi.data.targets import Targets
 from sasi.errors import SasiError
-from sasi.features.texts import Texts
+from sasi.features.texts import first_distinct
 from sasi.features.view import Block
 from sasi.files.rows import Row
 from sasi.learners.scaling import TfIdf
+from sasi.models.methods import hybrid
 from sasi.models.pipeline import Decider
-from sasi.training.expansion import unfitted_teacher
-from sasi.training.plan import Plan
+from sasi.progress import log
 from sasi.training.pool import Pool
+from sasi.training.seed import Seed
+from sasi.training.teacher import with_traits
+
+PICKS = LIKELIEST, VARIED = "likeliest", "varied"
+_RARE = 0.25  # a share of positives
 
 
-def suggest(plan: Plan, texts: Texts, targets: Targets, pool: Pool, count: int) -> list[Row]:
+def suggest(seed: Seed, pool: Pool, count: int, way: str | None) -> list[Row]:
     """Up to `count` of the pool's texts, the most useful first, none a near copy of another."""
     if not len(pool.sample):
         raise _nothing_new(pool)
-    teacher = unfitted_teacher(plan, texts, targets, pool)
+    texts, targets, teacher = seed.texts, seed.targets, with_traits(seed, pool)
+    positive = targets.reading.positive
+    if way == LIKELIEST and positive is None:
+        raise SasiError("among many classes there are no positives to pick; give `pick='varied'`")
+    if way is None and positive is not None:
+        chosen = targets.take(np.flatnonzero(targets.validates))  # picked rows flatter the share
+        way = LIKELIEST if not len(chosen) or chosen.prior[positive] < _RARE else VARIED
     teacher.learner.fit(teacher.blocks(texts), targets)
-    recipe = Plan().recipe()
-    student = Decider(teacher.classes, recipe.views, recipe.learner)
-    vectors = unit_vectors(student.blocks(texts.extend(pool.sample)))
-    picks = pick(vectors, targets, teacher.decide(pool.sample), count)
+    decisions = teacher.decide(pool.sample)
+    if way == LIKELIEST:
+        log.info("Picking the likeliest positives; `pick='varied'` picks texts of all kinds.")
+        order = np.argsort(-decisions[:, 0], kind="stable")
+        picks = order[first_distinct(pool.sample.sketches[order], count)]
+    else:
+        recipe = hybrid()
+        student = Decider(teacher.word_classes, recipe.views, recipe.learner)
+        vectors = unit_vectors(student.blocks(texts.extend(pool.sample)))
+        picks = pick(vectors, targets, decisions, count)
     if not len(picks):
         raise _nothing_new(pool)
     return cast(list[Row], pool.sample.take(picks).rows)

@@ -2,14 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from sasi.data.labels import label_key
 from sasi.data.targets import HeldOut, Targets
+from sasi.errors import SasiError
 from sasi.features.texts import Texts
-from sasi.learners.calibration import Calibration, calibrate
+from sasi.learners.calibration import USUAL_SLOPE, Calibration, calibrate
 from sasi.learners.ranking import roc_auc
+from sasi.models.methods import Recipe, hybrid
+from sasi.models.model import Model, has_seen
+from sasi.models.pipeline import Decider
+from sasi.text.word_classes import WordCounts
+from sasi.training.fitting import fit_unexpanded, fit_views, pipeline_recipe
+from sasi.training.plan import Plan
+from sasi.training.pool import Pool
+from sasi.training.seed import Seed
 
 # Scores are rounded as a file holds them, and are never certain.
 _DIGITS = 4
@@ -67,3 +77,71 @@ class Teacher:
 
 # Fits a method and validates it; None if a class is too small to hold any of it out.
 Fit = Callable[[Texts, Targets], Teacher | None]
+
+
+def find_teacher(plan: Plan, seed: Seed, pool: Pool) -> Teacher | None:
+    """The plan's teacher, of any kind; with none named, hybrid with the corpus's traits."""
+    own, saved = plan.teacher_plan(), plan.expansion.teacher_model
+    texts, targets = seed.texts, seed.for_inner_folds()
+    if own is None:
+        return _validated(with_traits(seed, pool), texts, targets, plan.random_state)
+    if not saved and isinstance(own.recipe(), Recipe):
+        return validated_method(own, pool.counts, texts, targets)
+    model = saved or fit_unexpanded(own, seed, pool)
+    decide = partial(_log_odds, model, _matching_classes(model, targets))
+    unseen = np.flatnonzero(~has_seen(model, texts))
+    if saved and saved.trained_on and 2 * len(unseen) > len(texts):
+        fair = len(np.unique(targets.classes[unseen])) > 1
+        return (
+            Teacher(decide, targets, HeldOut(unseen, decide(texts.take(unseen)))) if fair else None
+        )
+    # It knows the seed's labels, so twins that each lack a fold stand in for it.
+    if not (splits := targets.inner_splits(plan.random_state)):
+        return None
+    twins = ((fit_unexpanded(own, seed.take(s.train), pool), texts.take(s.test)) for s in splits)
+    held = [_log_odds(twin, targets.scored, test) for twin, test in twins]
+    return Teacher(decide, targets, HeldOut.gather(splits, held))
+
+
+def _matching_classes(model: Model, targets: Targets) -> list[int]:
+    """The model's class for each that is scored. Of two, the positive ones go together."""
+    theirs, ours = model.reading, targets.reading
+    if theirs.positive is not None and ours.positive is not None:
+        return [theirs.positive]
+    keys = [label_key(name) for name in theirs.classes]
+    wanted = [label_key(ours.classes[scored]) for scored in targets.scored]
+    if not set(wanted) <= set(keys):
+        raise SasiError(
+            f"the teacher knows {theirs.describe()}, but the seed has {ours.describe()}; "
+            "give `teacher=` a model of the seed's classes"
+        )
+    return [keys.index(key) for key in wanted]
+
+
+def _log_odds(model: Model, classes: list[int], texts: Texts) -> np.ndarray:
+    """Any model's probabilities, on about the scale of a learner's decisions."""
+    shares = model.predict(texts.rows).probabilities[:, classes].clip(1e-6, 1 - 1e-6)
+    return np.log(shares / (1 - shares)) / USUAL_SLOPE
+
+
+def with_traits(seed: Seed, pool: Pool) -> Decider:
+    """Unfitted hybrid, with the corpus's traits as further views."""
+    decider = fit_views(hybrid(), seed.texts, seed.targets, pool.counts)
+    decider.views += pool.traits.views() if pool.traits else []
+    return decider
+
+
+def validated_method(
+    plan: Plan, counts: WordCounts, texts: Texts, targets: Targets
+) -> Teacher | None:
+    decider = fit_views(pipeline_recipe(plan), texts, targets, counts)
+    return _validated(decider, texts, targets, plan.random_state)
+
+
+def _validated(
+    decider: Decider, texts: Texts, targets: Targets, random_state: int
+) -> Teacher | None:
+    if not (splits := targets.inner_splits(random_state)):
+        return None
+    held = decider.learner.fit_and_validate(decider.blocks(texts), targets, splits)
+    return Teacher(decider.decide, targets, held)

@@ -146,7 +146,7 @@ def test_the_ablation_has_the_papers_six_rows_and_three_without_a_corpus(sasi, s
 def test_a_method_with_an_ablation_of_its_own_gets_those_rows(sasi, seed, monkeypatch):
     monkeypatch.setattr(
         "sasi.evaluation.lineup.find_ablation",
-        dict([("hybrid", {"loose": {"cost": 9.0}, "tight": {"cost": 0.01}})]).get,
+        {"hybrid": {"loose": {"cost": 9.0}, "tight": {"cost": 0.01}}}.get,
     )
     rows = sasi("eval", seed, *HYBRID, "--ablation", "--json").json["methods"]
     costs = {name: row["options"]["settings"]["cost"] for name, row in rows.items()}

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 from sasi.data.dataset import read_labelled
-from sasi.features.texts import TextSettings
 from sasi.files.writing import write_rows
 from sasi.models.file import load_model
-from sasi.training.seed import prepare_dataset
+from sasi.training.seed import Seed
 from tests import samples
 from tests.expansion.samples import invent, load, save, unlabelled
 
@@ -67,7 +66,7 @@ def test_the_file_trains_the_model_that_the_corpus_would(sasi, names, out):
 def test_a_label_that_a_person_corrects_overrules_its_score(sasi):
     rows = sasi("expand", *files()).rows
     rows[-1]["label"] = 1 - rows[-1]["label"]
-    targets = prepare_dataset(read_labelled([save("g.jsonl", rows)]), TextSettings())[1]
+    targets = Seed.of(read_labelled([save("g.jsonl", rows)])).targets
     assert targets.shares[-1, rows[-1]["label"]] == 1
     assert targets.shares[-2, 1] == rows[-2]["score"]
 

@@ -47,7 +47,7 @@ def test_markup_and_escape_codes_stay_text(sasi):
         (["--out", "m", "--method", "nope"], "no method 'nope'"),
         (["--out", "m", "--set", "k=3"], "no setting 'k'"),
         (["--out", "m", "--set", "cost=high"], "not 'high'"),
-        (["--out", "m", "--use", "colour"], "stars or title"),
+        (["--out", "m", "--use", "colour"], "needs a"),
         (["--out", "m", "--stack", "seed.jsonl"], "not a sasi model"),
     ],
 )

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 import xlsxwriter
 
-from sasi.cli import inputs
-from sasi.cli.options import ColumnOptions, LabelOptions
-from sasi.data.corpus import seed_path
-from sasi.data.dataset import read_corpus, read_labelled
+from sasi import expand, extract_patterns, train
+from sasi.data.corpus import read_corpus, seed_path
+from sasi.data.dataset import read_labelled
 from sasi.data.labels import read_labels
 from sasi.errors import SasiError
 from sasi.files.chunks import keys_of
@@ -132,8 +131,8 @@ def test_a_test_file_takes_the_training_reading(save):
         ("text,label\na,1\nb,1\n", {}, "a.csv: .*one class only .2 x 1"),
         ("text,label\na,\n", {}, "no row has both"),
         ("", {}, "empty"),
-        ("text,kind\na,1\n", {}, "'text', 'kind'.*--label-column"),
-        ("text,predicted,score,level\na,1,.9,5\n", {}, "--label-column"),
+        ("text,kind\na,1\n", {}, "'text', 'kind'.*label_column="),
+        ("text,predicted,score,level\na,1,.9,5\n", {}, "label_column="),
         ("text,label\na,1\n", {"label_column": "gold"}, "no column 'gold'"),
         ("text,label\na,1\n", {"text_column": "body"}, "no column 'body'"),
         ("text,label\na,1\n", {"group_column": "shop"}, "no column 'shop'"),
@@ -159,19 +158,15 @@ def test_a_corpus_can_be_read_again_even_from_a_pipe(save, monkeypatch):
 
 
 def test_a_named_column_may_be_the_seeds_or_the_corpuss(save):
-    columns, labels = ColumnOptions(text_column="words"), LabelOptions()
     usual, unusual = save("a.csv", "text,label\na,1\nb,0"), save("b.csv", "words,label\na,1\nb,0")
-    for path in usual, unusual:
-        assert len(inputs.labelled([path], columns, labels)) == 2
-        assert len(list(inputs.corpus([path], columns, bundled=False))) == 2
+    for seed, corpus in (usual, unusual), (unusual, usual):
+        assert expand(seed, corpus, text_column="words").summary["seed_rows"] == 2
     with pytest.raises(SasiError, match="no column 'words'"):
-        inputs.labelled([usual], columns, labels, alone=True)
+        train(usual, text_column="words")
 
 
 def test_with_no_files_the_bundled_ones_are_used_and_named(save, caplog):
-    assert inputs.labelled([], ColumnOptions(), LabelOptions()).reading.kind == "levels"
-    assert inputs.corpus([], ColumnOptions(), bundled=False) is None
-    assert len(list(inputs.corpus([], ColumnOptions(), bundled=True))) >= 250
+    assert extract_patterns(top=1).summary["rows"] == 585
     assert "bundled seed" in caplog.text
     assert "bundled corpus" in caplog.text
 

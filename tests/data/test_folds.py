@@ -71,9 +71,9 @@ def test_the_random_state_decides_and_the_place_in_the_file_does_not(groups):
 @pytest.mark.parametrize(
     ("classes", "clusters", "folds", "message"),
     [
-        ([0] * 6 + [1] * 3, range(9), 5, "'yes' has fewer.*'no': 6, 'yes': 3.*--folds 3"),
+        ([0] * 6 + [1] * 3, range(9), 5, "'yes' has fewer.*'no': 6, 'yes': 3.*folds=3"),
         ([0] * 6, range(6), 2, "two classes.*'no': 6"),
-        ([0, 1] * 6, [0, 0, 1, 1, 2, 2] * 2, 5, r"fewer groups \(3\).*--folds 3"),
+        ([0, 1] * 6, [0, 0, 1, 1, 2, 2] * 2, 5, r"fewer groups \(3\).*folds=3"),
         ([0, 0, 0, 1, 1, 1], [0, 1, 2, 3, 3, 3], 3, "all 3 rows of the class 'yes'"),
         ([0, 1] * 3, range(6), 1, "at least 2 folds"),
     ],

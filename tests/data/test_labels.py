@@ -65,13 +65,13 @@ def test_overrides():
         (["yes", "YES", None], {}, "2 x 'yes'"),
         ([3, 4, 5, 5], {}, "2 x 5"),
         ([None], {}, "no row has a label"),
-        ([0, 1], {"positive": "x"}, "--positive x"),
+        ([0, 1], {"positive": "x"}, "positive=` x"),
         (list("abc"), {"positive": "a"}, "two classes"),
-        ([1, 2, 3], {"positive": 1}, "--labels classes"),
+        ([1, 2, 3], {"positive": 1}, "labels='classes'"),
         ([0, 1, 5], {"kind": "levels"}, "label 0"),
         ([0, 1], {"kind": "level"}, "'levels' or 'classes'"),
         ([[0], [1]], {}, "one label"),
-        (range(2000), {}, "--label-column"),
+        (range(2000), {}, "label_column="),
     ],
 )
 def test_unusable_labels(values, options, message):

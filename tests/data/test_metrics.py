@@ -143,5 +143,5 @@ def test_undefined_figures_are_null_in_json():
 @pytest.mark.parametrize(("size", "prevalence"), [(3, 0.1), (2, 2.0)])
 def test_an_impossible_prevalence_is_refused(size, prevalence):
     classes = np.arange(30) % size
-    with pytest.raises(SasiError, match="--prevalence"):
+    with pytest.raises(SasiError, match="prevalence="):
         Yardstick(classes, np.arange(30), range(size)).measure(*guesses(classes, size), prevalence)

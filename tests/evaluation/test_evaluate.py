@@ -7,7 +7,8 @@ from sasi.evaluation import runs
 from sasi.evaluation.evaluate import evaluate, yardstick_for
 from sasi.evaluation.splits import make_folds
 from sasi.progress import log
-from sasi.training.plan import Expansion, Plan
+from sasi.training.plan import Plan
+from sasi.training.pool import Expansion
 from tests.evaluation.samples import dataset, easy_rows, seed_rows
 
 

@@ -9,8 +9,8 @@ import subprocess
 
 import pytest
 
+from sasi import explain
 from sasi.evaluation.evaluate import evaluate
-from sasi.models.explanation import explain
 from sasi.reports.eval_page import write_report
 from sasi.reports.score_page import Tally, write_score_report
 from sasi.training.plan import Plan

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from sasi import explain
 from sasi.evaluation.evaluate import evaluate
-from sasi.models.explanation import explain
 from sasi.reports.eval_page import worst_mistakes, write_report
 from sasi.training.plan import Plan
 from tests.evaluation.samples import dataset, easy_rows, seed_rows

@@ -2,19 +2,19 @@ import pickle
 
 import numpy as np
 
-from sasi.features.texts import TextSettings
-from sasi.models.explanation import explain
+from sasi import explain
 from sasi.reports.page import quote
-from sasi.reports.score_page import Tally, write_score_report
+from sasi.reports.score_page import write_score_report
 from sasi.scoring import tally
+from sasi.scoring.tally import Tally
 from sasi.training.plan import Plan
-from sasi.training.seed import prepare_dataset
+from sasi.training.seed import Seed
 from sasi.training.students import train
 from tests.evaluation.samples import dataset, easy_rows
 
 
 def model_of(folder, **options):
-    return train(Plan(), *prepare_dataset(dataset(folder, easy_rows(**options)), TextSettings()))
+    return train(Plan(), Seed.of(dataset(folder, easy_rows(**options))))
 
 
 def test_batches_add_up_to_the_whole():

@@ -5,10 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from sasi.data.labels import read_labels
-from sasi.features.texts import TextSettings
-from sasi.training.seed import prepare
-
 _LETTERS = list("abcdefghijklmnopqrstuvwxyz")
 
 
@@ -30,11 +26,6 @@ def invent(count, seed, names=(0, 1), shares=None):
 
 def unlabelled(rows):
     return [{key: cell for key, cell in row.items() if key != "label"} for row in rows]
-
-
-def prepared(rows):
-    labels = [row["label"] for row in rows]
-    return prepare(unlabelled(rows), labels, read_labels(labels), TextSettings())
 
 
 def save(name, rows):

@@ -4,8 +4,7 @@ import pytest
 from sasi.features.texts import Texts
 from sasi.text.hashing import word_ids
 from sasi.training import openings as passages
-from sasi.training.plan import Expansion
-from sasi.training.pool import gather_pool
+from sasi.training.pool import Expansion, gather_pool
 from tests.expansion.samples import invent, unlabelled
 
 OPENING = "Just what I always wanted in"

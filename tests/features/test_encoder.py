@@ -10,8 +10,7 @@ from safetensors.numpy import load_file, save_file
 from tokenizers.implementations import BertWordPieceTokenizer
 
 from sasi import HybridClassifier, SasiError, load
-from sasi.features import encoder as encoding
-from sasi.features import encoder_graph
+from sasi.features import encoder as encoding, encoder_graph
 from sasi.features.encoder import load_encoder
 from sasi.features.encoder_runtime import OnnxRuntime
 from sasi.features.vector_cache import VectorCache

@@ -74,9 +74,9 @@ def test_another_process_and_hash_seed_write_the_same_file(saved, tmp_path):
         (lambda p: p.write_bytes(p.read_bytes()[:-500]), "cut off"),
         (lambda p: p.write_text("text,label\n"), "not a sasi model"),
         (lambda p: p.unlink(), "no such model"),
-        (lambda p: rewrite(p, lambda h, m: h.update(sasi_format=2)), "newer format 2.*format 1"),
-        (lambda p: rewrite(p, lambda h, m: h["model"].update({"class": "os.system"})), "os.system"),
-        (lambda p: rewrite(p, lambda h, m: m.pop("3.npy")), "damaged"),
+        (lambda p: rewrite(p, lambda h, m: h.update(sasi_format=3)), "newer format 3.*format 2"),
+        (lambda p: rewrite(p, lambda h, m: h["model"].update({"type": "os.system"})), "os.system"),
+        (lambda p: rewrite(p, lambda h, m: m.pop("known_words.npy")), "damaged"),
     ],
 )
 def test_a_bad_file_says_what_is_wrong(saved, damage, message):
@@ -87,7 +87,9 @@ def test_a_bad_file_says_what_is_wrong(saved, damage, message):
 
 def test_a_pickled_array_is_refused(saved, tmp_path):
     np.save(tmp_path / "object.npy", np.array([{}], object))
-    rewrite(saved, lambda h, m: m.update({"0.npy": (tmp_path / "object.npy").read_bytes()}))
+    rewrite(
+        saved, lambda h, m: m.update({"known_words.npy": (tmp_path / "object.npy").read_bytes()})
+    )
     with pytest.raises(SasiError, match="allow_pickle"):
         load(saved)
 

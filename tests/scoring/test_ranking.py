@@ -2,7 +2,11 @@ import random
 
 import pytest
 
+from sasi.features.texts import Texts
 from sasi.scoring.ranking import Candidate, Ranking
+from tests.samples import TEXTS
+
+SKETCHES = list(Texts(TEXTS[:20]).sketches)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -10,7 +14,7 @@ def test_merged_rankings_equal_one_sort_of_everything(seed):
     draw = random.Random(seed)
     size, step = draw.randint(1, 25), draw.randint(1, 40)
     stream = [
-        Candidate(draw.randrange(9), draw.randrange(20), {}, {"n": n}, {}) for n in range(200)
+        Candidate(draw.randrange(9), draw.choice(SKETCHES), {}, {"n": n}, {}) for n in range(200)
     ]
     whole = Ranking(size)
     for start in range(0, len(stream), step):
@@ -18,6 +22,6 @@ def test_merged_rankings_equal_one_sort_of_everything(seed):
         part.add(stream[start : start + step])
         whole.add(part.best())
     ordered = sorted(stream, key=lambda candidate: (-candidate.score, candidate.record["n"]))
-    marks = [candidate.fingerprint for candidate in ordered]
-    distinct = [c for place, c in enumerate(ordered) if c.fingerprint not in marks[:place]]
-    assert whole.best() == distinct[:size]
+    marks = [candidate.sketch[0] for candidate in ordered]
+    distinct = [c for place, c in enumerate(ordered) if c.sketch[0] not in marks[:place]]
+    assert [c.record for c in whole.best()] == [c.record for c in distinct[:size]]

@@ -3,8 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from sasi import explain
 from sasi.features.texts import Texts
-from sasi.models.explanation import explain
 from tests.models.methods.topics import fit, predicted, topics
 
 WORDS_ONLY = {"ngrams": False, "patterns": False, "punctuation": False}
@@ -38,8 +38,8 @@ def test_a_pattern_has_at_most_five_slots_and_is_worth_one_over_its_count():
     texts = [f"the x{n} of" for n in range(4)]
     texts += [f"! {' '.join(f'y{n}{m}' for m in range(6))} ?" for n in range(4)]
     model = fit("enhanced-knn", texts, [0, 1] * 4)
-    assert model.scorer.views[2].patterns == ["the CW of"]
-    values = model.scorer.blocks(Texts(["the cat of", "the cat dog of"]))[2].matrix
+    assert model.views[2].patterns == ["the CW of"]
+    values = model.blocks(Texts(["the cat of", "the cat dog of"]))[2].matrix
     assert values[:, 0] == pytest.approx([1 / 4, 0.1 / 4])
 
 

@@ -76,7 +76,7 @@ def test_one_network_is_trained_and_torch_keeps_its_random_state(monkeypatch):
 @needs_torch
 def test_weights_of_the_wrong_shape_are_called_damaged(tmp_path):
     model = fit("cnn", *topics(20), dimensions=8, epochs=1)
-    model.scorer.learner.weights["output.weight"] = np.zeros((2, 3), np.float32)
+    model.learner.weights["output.weight"] = np.zeros((2, 3), np.float32)
     save_model(model, tmp_path / "m.sasi")
     with pytest.raises(SasiError, match="damaged"):
         load_model(tmp_path / "m.sasi").predict(["soup"])

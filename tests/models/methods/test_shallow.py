@@ -19,7 +19,7 @@ def noisy_topics(classes):
 
 
 def presence(model, texts):
-    return model.scorer.blocks(Texts(texts))[0].matrix
+    return model.blocks(Texts(texts))[0].matrix
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -30,7 +30,7 @@ def presence(model, texts):
 def test_the_linear_baselines_agree_with_scikit_learn(method, peer, classes):
     texts, labels = noisy_topics(classes)
     model = fit(method, texts, labels)
-    scaled = model.scorer.learner.views[0].scaling.apply(presence(model, texts))
+    scaled = model.learner.views[0].scaling.apply(presence(model, texts))
     logits, positive = 3 * model.predict(texts).decisions, model.reading.positive
     ours = softmax(logits if positive is None else per_class(logits / 2, positive))
     np.testing.assert_allclose(ours, peer.fit(scaled, labels).predict_proba(scaled), atol=2e-3)
@@ -39,7 +39,7 @@ def test_the_linear_baselines_agree_with_scikit_learn(method, peer, classes):
 def test_the_walk_agrees_with_scikit_learn():
     texts, labels = noisy_topics(3)
     model = fit("forest", texts, labels, trees=7)
-    forest, new = model.scorer.learner, topics(40, 3, seed=1)[0]
+    forest, new = model.learner, topics(40, 3, seed=1)[0]
     peer = RandomForestRegressor(7, max_features="sqrt", random_state=forest.seed).fit(
         presence(model, texts)[:, forest.columns],
         np.eye(3)[model.reading.encode(labels)],
@@ -55,7 +55,7 @@ def test_the_walk_agrees_with_scikit_learn():
 )
 def test_a_forest_with_bad_indices_is_refused(tmp_path, array, value):
     model = fit("forest", *topics(30), trees=2)
-    getattr(model.scorer.learner, array)[0] = value
+    getattr(model.learner, array)[0] = value
     save_model(model, tmp_path / "m.sasi")
     with pytest.raises(SasiError, match="damaged"):
         load_model(tmp_path / "m.sasi")

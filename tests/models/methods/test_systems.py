@@ -8,14 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sasi.data.labels import read_labels
-from sasi.features.texts import TextSettings
+from sasi import explain
 from sasi.files.writing import write_rows
-from sasi.models.explanation import explain
 from sasi.models.file import load_model, save_model
 from sasi.training.fitting import fit_decider, fit_model
 from sasi.training.plan import Plan
-from sasi.training.seed import prepare
+from tests.samples import seed_of
 
 CUES = {
     "ironic": ["great, it broke", "just perfect, but I hate it", "wonderful lol, a damn mess"],
@@ -47,8 +45,8 @@ def reviews(classes=2):
 
 
 def prepared(rows, weights=None):
-    labels = [row["label"] for row in rows]
-    return prepare(rows, labels, read_labels(labels), TextSettings(), weights)
+    seed = seed_of(rows, weights=weights)
+    return seed.texts, seed.targets
 
 
 @pytest.fixture(autouse=True)
@@ -152,7 +150,7 @@ def test_the_ablations_print_their_rows(sasi):
 
 
 def test_irony_svm_keeps_k_features_and_searches_its_grid():
-    learner = fit_model(Plan("irony-svm", {"k": 7}), *prepared(reviews())).scorer.learner
+    learner = fit_model(Plan("irony-svm", {"k": 7}), *prepared(reviews())).learner
     assert sum(len(view.scaling.columns) for view in learner.views[:2]) == learner.choice.k == 7
 
 

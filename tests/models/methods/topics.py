@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from sasi.data.labels import read_labels
-from sasi.features.texts import TextSettings
 from sasi.training.fitting import fit_model
 from sasi.training.plan import Plan
-from sasi.training.seed import prepare
+from tests.samples import seed_of
 
 CUES = {"food": ("soup", "bread"), "sky": ("rain", "cloud"), "work": ("desk", "memo")}
 FILLER = ("the", "a", "was", "so", "very", "my", "this", "and", "today", "again", "here", "now")
@@ -32,7 +30,8 @@ def write_topics(path, rows, classes=2, seed=0):
 
 
 def fit(method, texts, labels, weights=None, shares=None, **settings):
-    texts, targets = prepare(texts, labels, read_labels(labels), TextSettings(), weights)
+    seed = seed_of(texts, labels, weights)
+    texts, targets = seed.texts, seed.targets
     if shares is not None:
         targets = replace(targets, shares=shares)
     return fit_model(Plan(method, settings), texts, targets)

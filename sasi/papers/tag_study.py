@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sasi.data.dataset import Dataset
+from sasi.data.dataset import Data
 from sasi.data.labels import LabelReading
 from sasi.errors import SasiError
 from sasi.evaluation.evaluate import evaluate
 from sasi.evaluation.results import Evaluation
-from sasi.features.texts import Texts, TextSettings
+from sasi.features.texts import Texts
 from sasi.papers.enhanced_knn import ABLATION, CountedNgrams, CountedPatterns
 from sasi.papers.tags import NONE, TagLabels, read_tag_labels
 from sasi.progress import log, track
 from sasi.reports.tables import Table, short, with_error
 from sasi.training.plan import Plan
-from sasi.training.seed import prepare_dataset
+from sasi.training.seed import Seed
 
 # A tag's typical features: at most so many, each in so many of its texts, and so many standard
 # deviations commoner there than in all the texts.
@@ -54,9 +54,10 @@ def cooccurrences(labels: TagLabels) -> list[Cooccurrence]:
     return pairs
 
 
-def overlaps(dataset: Dataset, most: int) -> list[Overlap]:
+def overlaps(dataset: Data, most: int) -> list[Overlap]:
     """The pairs whose typical words, n-grams and patterns overlap most."""
-    texts, targets = prepare_dataset(dataset, TextSettings())
+    seed = Seed.of(dataset)
+    texts, targets = seed.texts, seed.targets
     texts = texts.with_word_classes(texts.word_classes())
     words, patterns = CountedNgrams(1, 5, _MIN_SHARE), CountedPatterns()
     words.fit(texts, targets)
@@ -123,9 +124,9 @@ class Trial:
     random_state: int = 0
     jobs: int | None = 1
 
-    def measurable(self, dataset: Dataset) -> Dataset:
+    def measurable(self, dataset: Data) -> Data:
         """Without the classes that cannot fill the folds, such as one advert's hashtag."""
-        targets = prepare_dataset(dataset, TextSettings())[1]
+        targets = Seed.of(dataset).targets
         names = dataset.reading.classes
         distinct = np.bincount(np.unique([targets.classes, targets.clusters], axis=1)[0])
         enough = distinct >= self.folds
@@ -134,12 +135,12 @@ class Trial:
         scarce = ", ".join(f"{names[c]} ({distinct[c]})" for c in np.flatnonzero(~enough))
         why = f"fewer distinct texts than the {self.folds} folds: {scarce}"
         if enough.sum() < 2:
-            raise SasiError(f"too many classes have {why}. Add texts, or lower --folds")
+            raise SasiError(f"too many classes have {why}. Add texts, or lower `folds=`")
         log.info(f"Not measured, for {why}.")
         kept = dataset.take(np.flatnonzero(enough[targets.classes]))
         return replace(kept, reading=read_tag_labels(kept.labels))
 
-    def run(self, dataset: Dataset) -> Evaluation:
+    def run(self, dataset: Data) -> Evaluation:
         plans = {
             name: Plan(METHOD, {**self.settings, **groups}) for name, groups in ABLATION.items()
         }
@@ -155,7 +156,7 @@ class MultiClass:
     evaluation: Evaluation
 
     @staticmethod
-    def of(dataset: Dataset, trial: Trial) -> "MultiClass":
+    def of(dataset: Data, trial: Trial) -> "MultiClass":
         return MultiClass(trial.run(trial.measurable(dataset)))
 
     def chance(self) -> dict[str, float]:
@@ -186,7 +187,7 @@ class Binary:
     against: str
 
     @staticmethod
-    def of(dataset: Dataset, trial: Trial) -> "Binary":
+    def of(dataset: Data, trial: Trial) -> "Binary":
         dataset = trial.measurable(dataset)
         labels = np.array(dataset.labels)
         against = NONE if NONE in dataset.reading.classes else "other"

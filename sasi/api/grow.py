@@ -1,0 +1,168 @@
+"""The jobs on a seed and its corpus: listing patterns, expanding, and what to label next."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sasi.api.keywords import LabelOptions, job, sort_keywords
+from sasi.api.planning import (
+    FitOptions,
+    TextOptions,
+    corpus_inputs,
+    files_named,
+    make_plan,
+    read_seed_and_corpus,
+    seed_inputs,
+)
+from sasi.api.results import Rows, Summarised, check_table
+from sasi.data.dataset import SUGGESTED, Data
+from sasi.errors import SasiError
+from sasi.features.patterns import extract_candidates
+from sasi.files.atomic import PathName
+from sasi.files.inputs import ReadOptions, paths_of
+from sasi.files.writing import write_rows
+from sasi.patterns.listing import list_patterns
+from sasi.progress import log
+from sasi.training import expansion, suggestion
+from sasi.training.plan import Plan
+from sasi.training.pool import Expansion, Pool, gather_pool
+from sasi.training.provenance import SeedHeadings, expanded_rows
+from sasi.training.seed import Seed
+
+MOST_SUGGESTED = 5000
+_GROUPS = ReadOptions, LabelOptions, TextOptions
+
+
+@job
+def extract_patterns(
+    data: Any = None,
+    corpus: Any = None,
+    *,
+    top: int | None = None,
+    all: bool = False,
+    out: PathName | None = None,
+    force: bool = False,
+    **options: Any,
+) -> Summarised:
+    """The patterns of labelled texts, the most telling first.
+
+    `all` keeps those that occur in both classes, and `corpus` gives word frequencies.
+    """
+    reading, labels, text = sort_keywords(options, *_GROUPS)
+    inputs, unlabelled = (
+        seed_inputs(data, reading),
+        corpus_inputs(corpus, reading, (), data is None),
+    )
+    check_table(out, read := [*paths_of(inputs, unlabelled), *files_named(text)], force)
+    labelled, texts = read_seed_and_corpus(inputs, unlabelled, labels)
+    seed = Seed.of(labelled, text.settings())
+    counts = gather_pool(texts, seed.texts, Expansion("none"), 0).counts if texts else None
+    classed = seed.texts.with_word_classes(seed.texts.word_classes(counts))
+    candidates = extract_candidates(classed, edges=False)
+    rows = [pattern.to_row() for pattern in list_patterns(candidates, seed.targets, not all, top)]
+    log.info(
+        f"{len(candidates):,} patterns occur for more than one product; "
+        f"{seed.texts.tokens.names_replaced:,} names were replaced by tags."
+    )
+    if out:
+        write_rows(out, rows)
+    return Summarised(rows, {"rows": len(labelled), "patterns": rows}, inputs=read)
+
+
+@dataclass(frozen=True)
+class _Start:
+    """A seed and its corpus, read."""
+
+    data: Data
+    seed: Seed
+    pool: Pool
+    headings: SeedHeadings
+    inputs: list[PathName]
+
+    @staticmethod
+    def of(
+        seed: Any, corpus: Any, plan: Plan, groups: Any, out: PathName | None, force: bool
+    ) -> "_Start":
+        reading, labels, text, *fit = groups
+        unlabelled = corpus_inputs(corpus, reading, plan.columns, bundled=seed is None)
+        if unlabelled is None:
+            raise SasiError("your seed needs unlabelled texts of the same kind; add `corpus=`")
+        inputs = seed_inputs(seed, reading, plan.columns)
+        check_table(out, read := [*paths_of(inputs, unlabelled), *files_named(text, *fit)], force)
+        data, texts = read_seed_and_corpus(inputs, unlabelled, labels)
+        tokenised = Seed.of(data, text.settings())
+        if (added := tokenised.targets.added).any():
+            raise SasiError(
+                f"{data.places[added.argmax()]}: this row was labelled by `sasi expand`; "
+                "give `seed=` the file that was expanded"
+            )
+        pool = gather_pool(texts or (), tokenised.texts, plan.expansion, plan.random_state)
+        return _Start(data, tokenised, pool, SeedHeadings(data.originals, reading), read)
+
+
+@job
+def expand(
+    seed: Any = None,
+    corpus: Any = None,
+    method: str = "hybrid",
+    *,
+    out: PathName | None = None,
+    force: bool = False,
+    **options: Any,
+) -> Summarised:
+    """Grow a labelled seed with rows from an unlabelled corpus, for `method` to learn from.
+
+    The rows are the seed's and then the added ones; `to_json` says what was added, and why no more.
+    """
+    groups = sort_keywords(options, *_GROUPS, FitOptions)
+    plan = make_plan(method, groups[-1])
+    start = _Start.of(seed, corpus, plan, groups, out, force)
+    additions = expansion.expand(plan, start.seed, start.pool)
+    rows = list(expanded_rows(start.data, start.headings, additions))
+    if out:
+        write_rows(out, rows)
+    summary = {"seed_rows": len(start.data)} | additions.record(start.data.reading.classes)
+    return Summarised(rows, summary, inputs=start.inputs)
+
+
+@dataclass(repr=False)
+class Suggestions(Rows):
+    """Corpus texts under the seed's own headings, with an empty label."""
+
+    text_column: str
+
+
+@job
+def suggest(
+    seed: Any = None,
+    corpus: Any = None,
+    count: int = 50,
+    *,
+    pick: str | None = None,
+    language: str = "en",
+    random_state: int = 0,
+    out: PathName | None = None,
+    force: bool = False,
+    **options: Any,
+) -> Suggestions:
+    """The corpus texts that are most worth labelling next.
+
+    `pick` is "likeliest", for likely positives, or "varied", for texts unlike those labelled.
+    By default it is the first where positives are rare.
+    """
+    if count > MOST_SUGGESTED:
+        raise SasiError(f"`count=` is {MOST_SUGGESTED:,} at most, not {count:,}")
+    if pick not in (None, *suggestion.PICKS):
+        raise SasiError(f"`pick=` is {' or '.join(suggestion.PICKS)}, not {pick!r}")
+    plan = Plan(expansion=Expansion(language=language), random_state=random_state)
+    start = _Start.of(seed, corpus, plan, sort_keywords(options, *_GROUPS), out, force)
+    picked, unit = suggestion.suggest(start.seed, start.pool, count, pick), start.pool.unit
+    rows = [start.headings.corpus_row(row, None) | {"source": SUGGESTED} for row in picked]
+    if len(rows) < count:
+        log.info(f"Only {len(rows):,} {unit} differ enough from those before.")
+    if out:
+        write_rows(out, rows)
+        log.info(
+            f"Wrote {len(rows):,} {unit}. Fill in {start.headings.label!r} as in the seed "
+            f"({start.data.reading.describe()}), and give the file as a further `seed=`."
+        )
+    return Suggestions(rows, start.headings.text, inputs=start.inputs)

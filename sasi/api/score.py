@@ -1,0 +1,209 @@
+"""Scoring texts with a model: into memory, into one file, or into a folder of files."""
+
+import heapq
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sasi.api.keywords import job, sort_keywords
+from sasi.api.planning import open_model
+from sasi.api.results import Result, check_page, check_table
+from sasi.errors import SasiError
+from sasi.files.atomic import PathName
+from sasi.files.chunks import Record
+from sasi.files.inputs import Input, ReadOptions, as_inputs, paths_of
+from sasi.files.reading import read_records
+from sasi.files.rows import Row
+from sasi.files.writing import encoder_for, write_rows, writing
+from sasi.models.model import Model
+from sasi.progress import counted, log
+from sasi.scoring.batch import Findings, score_inputs
+from sasi.scoring.ranking import explained_records, reason_columns
+from sasi.scoring.sources import Job, ScoreOptions
+
+EXPLAINED_IN_MEMORY = 500  # rows; a reason takes a hundred times as long as a score
+_CLASSES_IN_NOTE = 6
+_SENTENCES_IN_A_SHORT_TEXT = 3
+
+
+@dataclass(repr=False)
+class Scores(Result):
+    """The scored rows, and their `counts`. Rows that went to a file are read back on demand."""
+
+    rows: list[Record] | None
+    counts: dict[str, Any]
+    out: PathName | None
+    inputs: list[PathName]
+
+    def records(self) -> Any:
+        if self.rows is not None:
+            return self.rows
+        if self.out is None or not Path(self.out).is_file():
+            raise SasiError(f"the rows went to {self.out}, and were not kept; leave out `out=`")
+        return read_records(self.out)
+
+    def __len__(self) -> int:
+        return self.counts["rows"] if self.rows is None else len(self.rows)
+
+    def __repr__(self) -> str:
+        return f"Scores({self.counts})" if self.rows is None else super().__repr__()
+
+
+@job
+def score(
+    model: Any,
+    data: Any,
+    sentences: bool = False,
+    top: int | None = None,
+    *,
+    out: PathName | None = None,
+    reasons: bool | None = None,
+    report: PathName | None = None,
+    positive: Any = None,
+    language: str = "en",
+    any_length: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    **options: Any,
+) -> Scores:
+    """Score every row or sentence, keeping all columns; with `top`, keep the likeliest only.
+
+    With `out`, the rows are written in a stream. The `top` rows have reasons, and so do the 500
+    highest of a result in memory; `reasons=True` explains every row, and False none of those.
+    """
+    fitted = open_model(model)
+    (reading,) = sort_keywords(options, ReadOptions)
+    inputs = as_inputs(data, reading, fitted.columns)
+    read: list[PathName] = [*paths_of(inputs), *[model] * isinstance(model, str | os.PathLike)]
+    folder, jobs = _folder(out, scheduler, top), usable_jobs(jobs)
+    if not folder:
+        check_table(out, read, force)
+    if report and not (
+        folder and not Path(folder).exists() and Path(report).parent == Path(folder)
+    ):
+        check_page(report, read, force)
+    if sentences and not any_length:
+        _check_length(fitted)
+    wanted = ScoreOptions(sentences, language, top, positive, bool(report), bool(reasons))
+    work, rows = Job(fitted, wanted), None
+    if work.sought_class() is None and top:
+        log.info("Ranking the surest predictions of any class; `positive=` ranks one.")
+
+    if folder:
+        findings = _into_folder(work, inputs, folder, jobs, scheduler, force)
+    elif top:
+        findings = score_inputs(work, inputs, list, lambda scored: None, jobs)
+        rows = explained_records(fitted, findings.ranking.best()[:top])
+        if out is not None:
+            write_rows(out, rows, read)
+    elif out is None:
+        findings, rows = _into_memory(work, inputs, jobs, explain_best=reasons is None)
+    else:
+        with writing(out, read) as append:
+            findings = score_inputs(work, inputs, encoder_for(out), append, jobs)
+    if report:
+        from sasi.reports.score_page import write_score_report
+
+        best = findings.ranking.best()
+        whys = fitted.explain([found.row for found in best])
+        quoted = [(why, found.row | found.added) for why, found in zip(whys, best, strict=True)]
+        write_score_report(
+            report, fitted, findings.tally, quoted, [i.path or i.name for i in inputs]
+        )
+    return Scores(rows, _counts(work, findings, out), out, read)
+
+
+def usable_jobs(asked: int | None) -> int | None:
+    if asked is not None and asked < 1 and asked != -1:  # -1 is "all" to users of scikit-learn
+        raise SasiError(f"`jobs=` is 1 or more, not {asked}; leave it out to use all cores")
+    return None if asked == -1 else asked
+
+
+def _check_length(model: Model) -> None:
+    usual = model.record["data"].get("usual_sentences", 1)
+    if usual > _SENTENCES_IN_A_SHORT_TEXT:
+        raise SasiError(
+            f"this model learned from whole texts of about {usual} sentences, so its scores of "
+            "single sentences would mislead. Leave out `sentences=True`, or train on sentences; "
+            "`any_length=True` scores them all the same"
+        )
+
+
+def _folder(out: PathName | None, scheduler: str | None, top: int | None) -> PathName | None:
+    if scheduler and str(out or "-") == "-":
+        raise SasiError("`scheduler=` needs `out=` FOLDER, on a file system that the workers share")
+    if not out or not (scheduler or str(out).endswith(("/", os.sep)) or Path(out).is_dir()):
+        return None
+    if top:
+        raise SasiError(
+            "`top=` makes one ranking on this machine, not a file for each input; "
+            "give it `out=` FILE, and no `scheduler=`"
+        )
+    return out
+
+
+def _into_folder(
+    work: Job,
+    inputs: list[Input],
+    folder: PathName,
+    jobs: int | None,
+    scheduler: str | None,
+    force: bool,
+) -> Findings:
+    from sasi.scoring.cluster import score_on_cluster
+    from sasi.scoring.folder import folder_tasks, score_into_folder
+
+    with folder_tasks(work, inputs, folder, force) as tasks:
+        if scheduler:
+            return score_on_cluster(work, tasks, scheduler)
+        return score_into_folder(work, tasks, jobs)
+
+
+def _into_memory(
+    work: Job, inputs: list[Input], jobs: int | None, explain_best: bool
+) -> tuple[Findings, list[Record]]:
+    records: list[Record] = []
+    rows: list[Row] = []
+
+    def keep(scored: tuple[list[Record], list[Row]]) -> None:
+        records.extend(scored[0])
+        rows.extend(scored[1])
+
+    findings = score_inputs(work, inputs, None, keep, jobs)
+    if explain_best:
+        scored = (place for place, row in enumerate(rows) if row["text"])
+        best = heapq.nlargest(EXPLAINED_IN_MEMORY, scored, key=lambda p: records[p]["score"])
+        for name, cells in reason_columns(work.model, [rows[place] for place in best]).items():
+            for place, cell in zip(best, cells, strict=True):
+                records[place][name] = cell
+    return findings, records
+
+
+def _counts(work: Job, findings: Findings, out: PathName | None) -> dict[str, Any]:
+    sought, scored = work.sought_class(), findings.scored
+    counts = dict(zip(work.model.reading.classes, findings.predicted.tolist(), strict=True))
+    flagged = None if sought is None else int(findings.predicted[sought])
+    if flagged is None:
+        commonest = sorted(counts.items(), key=lambda item: -item[1])[:_CLASSES_IN_NOTE]
+        found = ", ".join(f"{count:,} as {name!r}" for name, count in commonest)
+        found += ", ..." * (len(counts) > _CLASSES_IN_NOTE)
+    else:
+        found = f"{flagged:,} flagged ({flagged / max(scored, 1):.1%})"
+    notes = [f"Scored {counted(scored, 'sentence' if work.options.sentences else 'row')}: {found}."]
+    if findings.empty:
+        notes.append(f"{counted(findings.empty, 'row')} had no text, and got no prediction.")
+    if findings.in_training:
+        fate = "left out of the ranking" if work.options.top else "marked as in_training"
+        notes.append(f"{findings.in_training:,} of them trained the model, and are {fate}.")
+    if findings.skipped_files:
+        notes.append(f"Skipped {counted(findings.skipped_files, 'file')} already finished.")
+    log.info(" ".join(notes + [f"Saved in {out}"] * (str(out or "-") != "-")))
+    return {
+        "rows": scored + findings.empty,
+        "empty": findings.empty,
+        "flagged": flagged,
+        "predicted": counts,
+        "skipped_files": findings.skipped_files,
+    } | ({"in_training": findings.in_training} if findings.in_training else {})

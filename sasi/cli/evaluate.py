@@ -1,0 +1,85 @@
+"""`sasi eval`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sasi.cli import console
+from sasi.cli.options import (
+    ColumnFlags,
+    Corpora,
+    FitFlags,
+    Force,
+    Jobs,
+    Json,
+    LabelFlags,
+    TextFlags,
+    keywords,
+)
+
+
+@dataclass
+class SplitFlags:
+    folds: Annotated[int, Option(metavar="N", help="Cross-validate in so many folds.")] = 5
+    repeats: Annotated[int, Option(min=1, metavar="N", help="Draw the folds so many times.")] = 1
+    fold_column: Annotated[
+        str | None, Option(metavar="NAME", help="Take each row's fold from this column.")
+    ] = None
+    test: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Train on DATA and test on this instead.")
+    ] = None
+
+
+def command(
+    data: Annotated[
+        list[Path] | None, Argument(metavar="[DATA]...", help="Labelled texts.")
+    ] = None,
+    *,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="One of `sasi methods`; may be given several times."),
+    ] = None,
+    split: SplitFlags,
+    corpus: Corpora = None,
+    ablation: Annotated[
+        bool, Option("--ablation", help="Measure one method with its parts switched off.")
+    ] = False,
+    predictions: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each row's fold, label and scores.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a page with plots and mistakes.")
+    ] = None,
+    as_json: Json = False,
+    jobs: Jobs = None,
+    force: Force = False,
+    fit: FitFlags,
+    columns: ColumnFlags,
+    labels: LabelFlags,
+    text: TextFlags,
+) -> None:
+    """Measure methods on labelled texts that they did not train on.
+
+    By default it compares sasi, sasi-2010, hybrid and two baselines. With --corpus, each is
+    measured with and without it.
+    """
+    from sasi.api.evaluate import evaluate
+
+    evaluation = evaluate(
+        data,
+        method,
+        corpus=corpus,
+        ablation=ablation,
+        predictions=predictions,
+        report=report,
+        jobs=jobs,
+        force=force,
+        **keywords(split, fit, columns, labels, text),
+    )
+    if as_json:
+        console.say_json(evaluation.to_json())
+        return
+    for index, table in enumerate(evaluation.tables()):
+        console.say_table(table.headings, table.rows, "\n" * (index > 0) + table.title)
