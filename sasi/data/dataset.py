@@ -17,7 +17,14 @@ from sasi.data.labelled import (
     read_file,
     refuse_stray_labels,
 )
-from sasi.data.labels import LabelReading, are_levels, label_key, read_labels, yes_or_no
+from sasi.data.labels import (
+    LabelReading,
+    are_levels,
+    label_key,
+    read_labels,
+    read_yes_no,
+    yes_or_no,
+)
 from sasi.data.targets import Targets
 from sasi.errors import SasiError
 from sasi.files.cells import as_number, group_key, is_missing
@@ -29,6 +36,8 @@ from sasi.progress import counted, log
 
 # Values of the `source` column. A model labelled the soft ones, and its scores are the targets.
 SEED, SUGGESTED = "seed", "suggest"
+PICKED = "label"  # by the labelling page's model; as SUGGESTED, such rows train but never test
+AUDITED = "audit"  # drawn at random and labelled blind; as SEED, ordinary rows
 OPENING, NEIGHBOUR, CONFIDENT, TEACHER = "opening", "neighbour", "confident", "teacher"
 SOFT_SOURCES = (CONFIDENT, TEACHER)
 ADDED_SOURCES = (OPENING, NEIGHBOUR, *SOFT_SOURCES)
@@ -76,6 +85,7 @@ class Data:
     def sources(self) -> np.ndarray:
         """Where each label came from: a person's own choice of row, `suggest`, or expansion."""
         named = np.array([str(source).strip().casefold() for source in self.column("source")])
+        named = np.where(named == PICKED, SUGGESTED, named)
         return np.where(np.isin(named, (SUGGESTED, *ADDED_SOURCES)), named, SEED)
 
     def targets(self, clusters: np.ndarray) -> Targets:
@@ -142,12 +152,14 @@ def read_labelled(
     positive: Any = None,
     reading: LabelReading | None = None,
     strict: bool = True,
+    yes_no: bool = False,
     **options: Any,
 ) -> Data:
     """Read labelled files, each by its own columns. `reading` is a training file's, for a test.
 
     A file that lacks a named column falls to the usual names. Unless `strict` is off, at least
     one file must have it. A test file need not, since the name may be the training file's.
+    With `yes_no` the labels must say sarcastic or not, and may all say the same.
     """
     inputs = as_inputs(data, ReadOptions(**options))
     files, asked = list(map(read_file, inputs)), inputs[0].options
@@ -162,14 +174,20 @@ def read_labelled(
     if not any(file.distinct for file in files):
         raise SasiError(f"{names}: no row has both a text and a label; fill in the label column")
     kind = reading.kind if reading else labels
-    if kind == "levels" or (kind is None and any(are_levels(file.distinct) for file in files)):
+    scaled = any(
+        are_levels(file.distinct)
+        or (yes_no and {1} < set(map(label_key, file.distinct)) <= {1, 2, 3, 4, 5})
+        for file in files
+    )
+    if kind == "levels" or (kind is None and scaled):
         for file in files:
             answers_as_levels(file)
     if kind is None:
         refuse_stray_labels(files)
     if reading is None:
         try:
-            reading = read_labels([x for file in files for x in file.labels], labels, positive)
+            read = read_yes_no if yes_no else read_labels
+            reading = read([x for file in files for x in file.labels], labels, positive)
         except SasiError as error:
             raise SasiError(f"{names}: {error}") from None
     dataset = _join(files, reading)

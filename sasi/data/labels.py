@@ -22,8 +22,11 @@ MAX_CLASSES = 1000
 Key = int | float | str
 
 _NUMBER = re.compile(r"[-+]?\d{1,18}(?:[.,]0|\.\d+)?")
-_YES = re.compile(r"1|y|yes|t|true|(?:is[ _-]?)?sarc(?:astic|asm)?")
-_NO = re.compile(r"0|n|no|f|false|(?:not|non|no)[ _-]?sarc(?:astic|asm)?")
+_SARCASTIC = r"(?:sarc(?:astic|asm)?|iron(?:ic|y))"
+_YES = re.compile(rf"1|y|yes|t|true|accept(?:ed)?|(?:is[ _-]?)?{_SARCASTIC}")
+_NO = re.compile(rf"0|n|no|f|false|reject(?:ed)?|(?:not|non|no|un)[ _-]?{_SARCASTIC}")
+# These say "not sarcastic" beside one other class, and may be classes of their own among more.
+_PLAIN = ("plain", "regular", "literal", "sincere", "serious", "genuine", "normal", "none", "other")
 
 
 def label_key(label: Any) -> Key:
@@ -115,6 +118,32 @@ def read_labels(
     return LabelReading("classes", classes, None)
 
 
+def read_yes_no(values: Iterable[Any], kind: str | None, positive: Any) -> LabelReading:
+    """As `read_labels`, where the labels must say sarcastic or not, and may all say the same."""
+    counts = _count_classes(as_list(values, "labels"))
+    keys = set(map(label_key, counts))
+    if kind == "levels" or (kind is None and positive is None and {1} != keys <= set(LEVELS)):
+        return LabelReading("levels", (0, 1), 1)
+    if len(counts) > 2:
+        raise SasiError(
+            f"the labels must say sarcastic or not, but hold {len(counts):,} classes "
+            f"({_tally(counts)}); use yes and no or levels 1-5, or name `label_column=`"
+        )
+    if len(counts) == 2:
+        return read_labels(list(Counter(counts).elements()), kind, positive)
+    [label] = counts
+    if positive is not None:
+        found: bool | None = _index(positive, (label,)) is not None
+    elif (found := yes_or_no(label)) is None and label_key(label) not in _PLAIN:
+        raise SasiError(
+            f"every label is {label!r}, which may mean sarcastic or not; "
+            "name the label that means sarcastic with `positive=`"
+        )
+    other = type(label)(not found) if label in (0, 1) else "no" if found else "yes"
+    other = f"not {label}" if label_key(other) == label_key(label) else other
+    return LabelReading("classes", (other, label) if found else (label, other), 1)
+
+
 def _count_classes(values: list[Any]) -> dict[Any, int]:
     """The rows of each class, under its first spelling."""
     try:
@@ -159,7 +188,7 @@ def _choose_positive(classes: tuple[Any, ...], counts: Mapping[Any, int], asked:
         label, other = classes[index], classes[1 - index]
         denial = rf"(?:not|non|no)[ _-]?{re.escape(str(label_key(label)))}"
         denied = re.fullmatch(denial, str(label_key(other))) is not None
-        denied |= label_key(other) == "none"  # as `sasi tags` calls untagged texts
+        denied |= label_key(other) in _PLAIN
         return yes_or_no(label) is True, denied, -counts[label], index
 
     return max((0, 1), key=claim)
