@@ -8,28 +8,29 @@ From there on a text is one bit, and a byte serves eight.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, product
+from itertools import chain, product
 
 import numpy as np
 
-from sasi.patterns.blocks import SLOT_CODE, Block, Coded, chunks
-from sasi.patterns.plan import START, Plan
-from sasi.patterns.reach import Reach
+from sasi.patterns.components import SLOT_CODE, Coded, CodedTexts, chunks
+from sasi.patterns.reach import START, Reach, ReachRecipes
+
+TEST_COST = 0.1  # in steps
 
 
 class Halves:
     """Finds the largest n of every pattern; 0 where it is below 2."""
 
     def __init__(self, patterns: Sequence[Coded], codes: int) -> None:
-        plan = Plan(codes)
+        recipes = ReachRecipes(codes)
         proofs = {
             (number, k): tests
             for number, (head, tail) in enumerate(_cut(patterns))
-            for k, tests in _proofs(head, tail, plan).items()
+            for k, tests in _proofs(head, tail, recipes).items()
         }
         tests = {test: row for row, test in enumerate(sorted(set(chain(*proofs.values()))))}
-        self._reach = Reach(plan)
-        self.rows = len(plan.stages)
+        self._reach = Reach(recipes)
+        self.rows = len(recipes.stages)
         self._heads = self._reach.place[[head for head, _ in tests]]
         self._tails = self._reach.place[[tail for _, tail in tests]]
         self._at_least = Fold(
@@ -47,16 +48,16 @@ class Halves:
         ]
         self._digits = Fold(np.bitwise_xor, flips)
 
-    def largest_n(self, blocks: Sequence[Block]) -> Iterator[tuple[slice, np.ndarray]]:
+    def largest_n(self, pieces: Sequence[CodedTexts]) -> Iterator[tuple[slice, np.ndarray]]:
         """A few patterns at a time: which they are, and their n as patterns x texts."""
-        texts = sum(len(block.lengths) for block in blocks)
+        texts = sum(len(piece.lengths) for piece in pieces)
         bits = np.empty((self._digits.rows, (texts + 7) // 8), np.uint8)  # one for each text
-        for block in blocks:
-            found = self._digits(self._at_least(self._passed(block)))
-            bits[:, block.first // 8 :][:, : found.shape[1]] = found
+        for piece in pieces:
+            found = self._digits(self._at_least(self._passed(piece)))
+            bits[:, piece.first // 8 :][:, : found.shape[1]] = found
 
         places = self._digits.place.reshape(self._digit_count, -1)
-        for patterns in chunks(places.shape[1], 2 * texts):
+        for patterns in chunks(places.shape[1], 5 * texts):
             *lower, highest = bits.take(places[:, patterns], axis=0)
             while lower and not highest.any():
                 highest = lower.pop()
@@ -66,11 +67,11 @@ class Halves:
                 n += np.unpackbits(digit)
             yield patterns, n.reshape(len(highest), -1)[:, :texts]
 
-    def _passed(self, block: Block) -> np.ndarray:
+    def _passed(self, piece: CodedTexts) -> np.ndarray:
         """For each test, a bit for each text: set if the head's part ends before the tail's."""
-        read = self._reach.tokens_read(block)
-        unread = (block.lengths + 1).astype(read.dtype) - read  # plus 1, to stay unsigned
-        if missing := -len(block.lengths) % 8:
+        read = self._reach.tokens_read(piece)
+        unread = (piece.lengths + 1).astype(read.dtype) - read  # plus 1, to stay unsigned
+        if missing := -len(piece.lengths) % 8:
             filler = np.zeros((len(read), missing), read.dtype)
             read, unread = (np.concatenate([rows, filler], axis=1) for rows in (read, unread))
         passed = np.empty((len(self._heads), read.shape[1] // 8), np.uint8)
@@ -80,35 +81,43 @@ class Halves:
         return passed
 
 
-def _cut(patterns: Sequence[Coded]) -> Iterator[tuple[Coded, Coded]]:
+def _cut(patterns: Sequence[Coded]) -> list[tuple[Coded, Coded]]:
     """Each pattern's head and mirrored tail: about equal, and shared with many other patterns."""
 
-    def costs(runs: list[Coded]) -> list[list[float]]:
-        """For each run and length: its share of the work, which grows with the length squared."""
-        users = Counter(run[:length] for run in runs for length in range(2, len(run) + 1))
-        return [
-            [
-                0,
-                0,
-                *accumulate(length**2 / users[run[:length]] for length in range(2, len(run) + 1)),
-            ]
-            for run in runs
-        ]
+    def runs(pattern: Coded, at: int) -> list[tuple[bool, Coded]]:
+        """The beginnings of the head and of the tail that take steps to read."""
+        halves = (False, pattern[:at]), (True, pattern[at:][::-1])
+        return [(side, half[:end]) for side, half in halves for end in range(2, len(half) + 1)]
 
-    mirrors = [pattern[::-1] for pattern in patterns]
-    for pattern, heads, tails in zip(patterns, costs([*patterns]), costs(mirrors), strict=True):
+    # From the middle, each cut moves to where the other patterns' cuts leave it least to do.
+    middles = [runs(pattern, (len(pattern) + 1) // 2) for pattern in patterns]
+    users = Counter(chain.from_iterable(middles))
+    cuts = []
+    for pattern, middle in zip(patterns, middles, strict=True):
+        users.subtract(middle)
         size = len(pattern)
         near_middle = range(max(1, size // 2 - 1), min(size, (size + 1) // 2 + 1) + 1)
-        _, middle = min((heads[at] + tails[size - at], at) for at in near_middle)
-        yield pattern[:middle], pattern[middle:][::-1]
+        _, at, chosen = min(
+            (
+                sum((len(run[1]) - 1) / (1 + users[run]) ** 2 for run in needed)
+                + TEST_COST * at * (size - at),
+                at,
+                needed,
+            )
+            for at in near_middle
+            for needed in [runs(pattern, at)]
+        )
+        users.update(chosen)
+        cuts.append((pattern[:at], pattern[at:][::-1]))
+    return cuts
 
 
-def _proofs(head: Coded, tail: Coded, plan: Plan) -> dict[int, list[tuple[int, int]]]:
+def _proofs(head: Coded, tail: Coded, recipes: ReachRecipes) -> dict[int, list[tuple[int, int]]]:
     """For each k from 2, the pairs of rows that show n >= k if any one of them does not overlap."""
     proofs: dict[int, list[tuple[int, int]]] = {k: [] for k in range(2, len(head + tail) + 1)}
     if set(head + tail) == {SLOT_CODE}:  # no incomplete match, so n is all or nothing
-        return dict.fromkeys(proofs, [(max(plan.parts(head + tail, False)).row, START)])
-    for front, back in product(plan.parts(head, False), plan.parts(tail, True)):
+        return dict.fromkeys(proofs, [(max(recipes.parts(head + tail, False)).row, START)])
+    for front, back in product(recipes.parts(head, False), recipes.parts(tail, True)):
         k = front.components + back.components
         if k > 1 and (front.has_literal or back.has_literal):
             proofs[k].append((front.row, back.row))
@@ -131,8 +140,11 @@ class Fold:
         self.place = np.minimum(longest_first.argsort(), self.rows - 1)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        folded = np.zeros((self.rows, rows.shape[1]), rows.dtype)
-        for column in self._columns:
+        folded = np.empty((self.rows, rows.shape[1]), rows.dtype)
+        folded[-1] = 0
+        for column in self._columns[:1]:
+            rows.take(column, axis=0, out=folded[:-1], mode="wrap")  # unbuffered in this mode
+        for column in self._columns[1:]:
             so_far = folded[: len(column)]
             self._operation(so_far, rows.take(column, axis=0), out=so_far)
         return folded

@@ -8,21 +8,31 @@ components (Tsur, Davidov & Rappoport 2010):
     incomplete  at most n in order, n > 1, one of the n a literal   gamma * n / N
     none        otherwise                                           0
 
-`exact.py` finds the first kind, and `halves.py` finds n.
+`PatternTree` finds the first kind, and `halves.py` finds n.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, repeat
 
 import numpy as np
 
 from sasi.errors import SasiError
-from sasi.patterns.blocks import FIRST_LITERAL, SLOT_CODE, blocks
-from sasi.patterns.components import ALPHA, GAMMA, SLOT, split_pattern
-from sasi.patterns.exact import PatternTree
+from sasi.patterns.components import (
+    ALPHA,
+    FIRST_LITERAL,
+    GAMMA,
+    SLOT,
+    SLOT_CODE,
+    Coded,
+    CodedTexts,
+    code_texts,
+    split_pattern,
+)
 from sasi.patterns.halves import Halves
 
 __all__ = ["SLOT", "Matcher"]
+
+WALKS_AT_ONCE = 20_000
 
 
 class Matcher:
@@ -92,14 +102,84 @@ class Matcher:
         values = np.empty((len(self.patterns), len(offsets) - 1), np.float32)
         if not values.size:
             return values.T
-        cut = list(blocks(symbols, fills_slot, offsets, self._halves.rows))
+        cut = list(code_texts(symbols, fills_slot, offsets, self._halves.rows))
         for rows, n in self._halves.largest_n(cut):
-            np.divide(n, self._divisors[rows], out=values[rows])
+            values[rows] = n
+            values[rows] /= self._divisors[rows]
             if self._sparse_differs:
                 values[rows].put(np.flatnonzero(n == self._sizes[rows]), self.alpha)
-        for block in cut:
-            for patterns, found_in in self._tree.matches(block):
-                values.put(patterns * values.shape[1] + found_in + block.first, 1)
+        for texts in cut:
+            for patterns, found_in in self._tree.matches(texts):
+                values.put(patterns * values.shape[1] + found_in + texts.first, 1)
         for copy, original in self._copies:
             values[copy] = values[original]
         return values.T
+
+
+class PatternTree:
+    """Finds exact matches: a prefix tree of the patterns, walked from every token at once.
+
+    It is a double-array trie: `base[node] + code` is a child of `node` if its `parent` says so.
+    """
+
+    def __init__(self, patterns: Sequence[Coded]) -> None:
+        branches: dict[Coded, set[int]] = {}
+        for pattern in patterns:
+            for depth, code in enumerate(pattern):
+                branches.setdefault(pattern[:depth], set()).add(code)
+        bases, cells = _interleave(list(branches.values()))
+
+        # With room for every code at both ends, no look-up leaves the arrays.
+        room = max(map(max, patterns), default=0)
+        bases, cells = [base + room for base in bases], cells + 2 * room
+        self._base = np.zeros(cells, np.intp)
+        self._parent = np.full(cells, -1)
+        self._pattern = np.full(cells, -1)
+        nodes: dict[Coded, int] = {(): 0}
+        for (prefix, codes), base in zip(branches.items(), bases, strict=True):
+            self._base[nodes[prefix]] = base
+            for code in codes:
+                nodes[(*prefix, code)] = base + code
+                self._parent[base + code] = nodes[prefix]
+        self._pattern[[nodes[pattern] for pattern in patterns]] = range(len(patterns))
+        self._sizes = set(map(len, patterns))
+        # At each depth, the lines of `CodedTexts.codes` that can lead on.
+        kinds = [
+            {pattern[depth] == SLOT_CODE for pattern in patterns if depth < len(pattern)}
+            for depth in range(max(self._sizes, default=0))
+        ]
+        self._lines = [slice(int(min(kind)), max(kind) + 1) for kind in kinds]
+
+    def matches(self, texts: CodedTexts) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Arrays of pattern numbers and text numbers, with an entry for each occurrence."""
+        for first in range(0, len(texts.text_of), WALKS_AT_ONCE):
+            at = np.arange(first, min(first + WALKS_AT_ONCE, len(texts.text_of)))
+            nodes = np.zeros(len(at), np.intp)
+            for size, lines in enumerate(self._lines, 1):
+                # A walk forks at a token that is both a literal and fit for a slot.
+                children = texts.codes[lines].take(at, axis=1, mode="wrap")
+                children += self._base.take(nodes, mode="wrap")
+                alive = (self._parent.take(children, mode="wrap") == nodes).ravel().nonzero()[0]
+                if not len(alive):
+                    break
+                nodes, at = children.take(alive, mode="wrap"), at.take(alive, mode="wrap")
+                if size in self._sizes:
+                    patterns = self._pattern.take(nodes)
+                    whole = (patterns >= 0).nonzero()[0]
+                    yield patterns.take(whole), texts.text_of.take(at.take(whole))
+                at += 1
+
+
+def _interleave(branches: list[set[int]]) -> tuple[list[int], int]:
+    """For each set of codes, the first base at which its cells are free; and the cells needed."""
+    bases = []
+    taken = 1  # a bit for each cell; cell 0 is the root
+    for codes in branches:
+        lowest = min(codes)
+        clashes = 0  # the cells where the lowest code cannot go
+        for code in codes:
+            clashes |= taken >> (code - lowest)
+        cell = (~clashes & (clashes + 1)).bit_length() - 1
+        taken |= sum(1 << (code - lowest) for code in codes) << cell
+        bases.append(cell - lowest)
+    return bases, taken.bit_length()

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from sasi.errors import SasiError
-from sasi.patterns import blocks, exact, reach
+from sasi.patterns import components
+from sasi.patterns import matcher as matching
 from sasi.patterns.alignment import align
 from sasi.patterns.components import MAX_COMPONENTS
 from sasi.patterns.matcher import SLOT, Matcher
@@ -109,11 +110,10 @@ def test_lengths_at_the_limit_of_each_integer_type(length):
 @pytest.mark.parametrize(
     ("module", "name", "value"),
     [
-        (blocks, "BLOCK_TEXTS", (8, 16)),
-        (blocks, "BLOCK_TOKENS", 50),
-        (blocks, "CHUNK_BYTES", 1000),
-        (exact, "BLOCK_TOKENS", 7),
-        (reach, "TABLE_CELLS", 0),
+        (components, "PIECE_TEXTS", (8, 16)),
+        (components, "PIECE_TOKENS", 50),
+        (components, "CHUNK_BYTES", 1000),
+        (matching, "WALKS_AT_ONCE", 7),
     ],
 )
 def test_values_do_not_depend_on_how_the_work_is_cut(monkeypatch, module, name, value):
