@@ -70,11 +70,9 @@ class Patterns(View, name="patterns", saves="published alpha gamma patterns"):
 
     def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
         stream = text.stream(edges=not self.published)
-        words = [stream.spell(position) for position in range(len(stream.symbols))]
-        fills_slot = stream.is_cw.tolist()
         clues = []
         for pattern in (self.patterns[column] for column in columns):
-            found = align(pattern, words, fills_slot, self.alpha, self.gamma)
+            found = align(pattern, stream.symbols, stream.is_cw, self.alpha, self.gamma)
             spans = stream.spans(found.positions)
             clues.append(Clue("pattern", pattern, spans, found.kind, found.value))
         return clues

@@ -10,6 +10,7 @@ from sasi.patterns import matcher as matching
 from sasi.patterns.alignment import align
 from sasi.patterns.components import MAX_COMPONENTS
 from sasi.patterns.matcher import SLOT, Matcher
+from sasi.text.hashing import word_ids
 from tests.patterns.reference import fits, reference_value
 
 HFW_ONLY = {"the", "of", "not", ".", "!", ","}
@@ -39,7 +40,8 @@ def check(patterns, texts, like=None, **weights):
 
 
 def aligned(pattern, tokens, hfw_only=HFW_ONLY, **weights):
-    return align(pattern, tokens, [token not in hfw_only for token in tokens], **weights)
+    fills_slot = np.array([token not in hfw_only for token in tokens], bool)
+    return align(pattern, word_ids(tokens), fills_slot, **weights)
 
 
 def test_shared_cases(shared):
@@ -191,7 +193,7 @@ def test_a_long_text_with_many_literals_takes_little_memory():
         (lambda: Matcher(["not CW much"]).match("not very much"), "list of tokens"),
         (lambda: Matcher(["not CW much"]).match([["not"], "not very much"]), "list of tokens"),
         (lambda: Matcher(["not CW much"], gamma=-1), "from 0 up"),
-        (lambda: align("", [], []), "empty"),
+        (lambda: aligned("", []), "empty"),
     ],
 )
 def test_bad_input(call, message):
