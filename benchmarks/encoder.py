@@ -8,6 +8,7 @@ python -m benchmarks.encoder [CORPORA_DIR] [roberta-base|roberta-large|all-MiniL
 import os
 import random
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import torch
@@ -23,40 +24,44 @@ OWNERS = {
     "all-MiniLM-L6-v2": "sentence-transformers",
 }
 SENTENCES = 2000
-PEER_SENTENCES = 256  # the peer is slow, so it reads a sample of them
+PEER_BATCHES = 6  # the peer is slow, so it reads a sample of them
 PEER_BATCH = 32
 
 
-def in_float32(network, tokeniser, texts, layer):
-    """As sentence-transformers encodes: sorted by length, in padded batches."""
-    order, means = np.argsort([len(text) for text in texts]), []
-    for start in range(0, len(texts), PEER_BATCH):
-        batch = [texts[row] for row in order[start : start + PEER_BATCH]]
+def in_float32(network, tokeniser, batches, layer):
+    means = []
+    for batch in batches:
         coded = tokeniser(batch, padding=True, truncation=True, max_length=256, return_tensors="pt")
         with torch.inference_mode():
             states = network(**coded, output_hidden_states=True).hidden_states[layer]
         mask = coded["attention_mask"][..., None]
         means.append(((states * mask).sum(dim=1) / mask.sum(dim=1)).numpy())
-    return np.vstack(means)[np.argsort(order)]
+    return np.vstack(means)
+
+
+def some_batches(sentences, length):
+    """Whole batches from along the sorted sentences: padded no more than in a run over all."""
+    ordered = sorted(sentences, key=length)
+    starts = np.linspace(0, len(ordered) - PEER_BATCH, 2 * PEER_BATCHES + 1, dtype=int)[1::2]
+    return [ordered[start : start + PEER_BATCH] for start in starts]
 
 
 def row_of(short_name, sentences):
     name = f"{OWNERS[short_name]}/{short_name}"
     encoder, tokeniser = load_encoder(name), AutoTokenizer.from_pretrained(name)
-    # Whole batches from along the sorted sentences: padded no more than in a run over them all.
-    batches = np.array_split(sorted(sentences, key=len), len(sentences) // PEER_BATCH)
-    picks = np.linspace(0, len(batches), 2 * PEER_SENTENCES // PEER_BATCH + 1)[1::2]
-    sample = [str(text) for pick in picks for text in batches[int(pick)][:PEER_BATCH]]
     network = AutoModel.from_pretrained(name, dtype=torch.float32).eval()
-    peer = partial(in_float32, network, tokeniser, sample, encoder.layer)
-    ours, theirs = best_seconds(partial(encoder.vectors, sentences, cache=False), peer)
-    # The peer's time for all the sentences, by their tokens.
-    tokens = [sum(map(len, tokeniser(texts)["input_ids"])) for texts in (sentences, sample)]
-    theirs *= tokens[0] / tokens[1]
-    exact = peer()
-    error = np.sqrt(np.mean(((encoder.vectors(sample, False) - exact) / exact.std(axis=0)) ** 2))
-    rates = (f"{len(sentences) / seconds:.0f}" for seconds in (ours, theirs))
-    return short_name, encoder.layer, *rates, f"{theirs / ours:.1f}x", f"{error:.2f}"
+    tokens = {text: len(tokeniser(text)["input_ids"]) for text in sentences}
+    # SetFit sorts by characters. Sorting by tokens leaves almost no padding, and is harder to beat.
+    samples = [some_batches(sentences, length) for length in (len, tokens.get)]
+    peers = [partial(in_float32, network, tokeniser, batches, encoder.layer) for batches in samples]
+    ours, *theirs = best_seconds(partial(encoder.vectors, sentences, cache=False), *peers)
+    cells = []
+    for seconds, batches in zip(theirs, samples, strict=True):
+        whole = seconds * sum(tokens.values()) / sum(tokens[text] for text in chain(*batches))
+        cells.append(f"{len(sentences) / whole:.0f} ({whole / ours:.1f}x)")
+    exact, quantised = peers[1](), encoder.vectors(chain(*samples[1]), cache=False)
+    error = np.sqrt(np.mean(((quantised - exact) / exact.std(axis=0)) ** 2))
+    return short_name, encoder.layer, f"{len(sentences) / ours:.0f}", *cells, f"{error:.2f}"
 
 
 if __name__ == "__main__":
@@ -69,6 +74,6 @@ if __name__ == "__main__":
     sentences = list(distinct)[:SENTENCES]
     table(
         "Review sentences a second; error in standard deviations of a coordinate",
-        ["encoder", "layer", "sasi", "float32, all layers", "ratio", "error"],
+        ["encoder", "layer", "sasi", "float32, by characters", "float32, by tokens", "error"],
         (row_of(name, sentences) for name in chosen(OWNERS)),
     )

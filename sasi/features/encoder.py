@@ -75,7 +75,8 @@ class Encoder:
         if not rows:
             return
         runtime = self._runtime
-        ids = {row: np.array(runtime.tokeniser.encode(texts[row]).ids, "i4") for row in rows}
+        # A tokeniser without start and end marks has no token for an empty text.
+        ids = {row: np.array(runtime.tokeniser.encode(texts[row]).ids or [0], "i4") for row in rows}
         # A batch holds texts of one length: with no padding, no vector depends on its batch.
         by_length = defaultdict(list)
         for row in rows:

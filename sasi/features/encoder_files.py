@@ -157,8 +157,12 @@ class EncoderFiles:
         pairs = implementations.ByteLevelBPETokenizer(
             str(folder / "vocab.json"), str(folder / "merges.txt")
         )
+        ids = pairs.get_vocab()
+        pairs.add_special_tokens(
+            [t for t in ("<s>", "</s>", "<pad>", "<unk>", "<mask>") if t in ids]
+        )
         pairs.post_processor = processors.RobertaProcessing(
-            ("</s>", pairs.token_to_id("</s>")), ("<s>", pairs.token_to_id("<s>"))
+            ("</s>", ids["</s>"]), ("<s>", ids["<s>"])
         )
         return Tokenizer.from_str(pairs.to_str())
 

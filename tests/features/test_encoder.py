@@ -7,7 +7,8 @@ import sys
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
-from tokenizers.implementations import BertWordPieceTokenizer
+from tokenizers.implementations import BertWordPieceTokenizer, ByteLevelBPETokenizer
+from tokenizers.processors import RobertaProcessing
 
 from sasi import HybridClassifier, SasiError, load
 from sasi.features import encoder as encoding, encoder_graph
@@ -112,6 +113,17 @@ def test_a_vocabulary_file_serves_as_the_tokeniser(tiny):
     before = load_encoder(str(tiny)).vectors(TEXTS[:20])
     words = json.loads((tiny / "tokenizer.json").read_bytes())["model"]["vocab"]
     (tiny / "vocab.txt").write_text("\n".join(sorted(words, key=words.get)), encoding="utf-8")
+    (tiny / "tokenizer.json").unlink()
+    assert np.array_equal(load_encoder(str(tiny)).vectors(TEXTS[:20], cache=False), before)
+
+
+def test_robertas_vocabulary_and_merges_serve_as_the_tokeniser(tiny):
+    pairs = ByteLevelBPETokenizer()
+    pairs.train_from_iterator(TEXTS[:50], 280, special_tokens=["<s>", "</s>"], show_progress=False)
+    pairs.post_processor = RobertaProcessing(("</s>", 1), ("<s>", 0))
+    pairs.save(str(tiny / "tokenizer.json"))
+    pairs.save_model(str(tiny))
+    before = load_encoder(str(tiny)).vectors(TEXTS[:20])
     (tiny / "tokenizer.json").unlink()
     assert np.array_equal(load_encoder(str(tiny)).vectors(TEXTS[:20], cache=False), before)
 
