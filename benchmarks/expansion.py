@@ -20,13 +20,12 @@ from benchmarks.label_curves import draw_curves
 from sasi.data.corpus import read_corpus
 from sasi.data.dataset import read_labelled
 from sasi.data.folds import assign_folds
-from sasi.data.targets import Targets
-from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import Row
 from sasi.models.model import Model
 from sasi.training.expansion import expand
 from sasi.training.plan import Plan
 from sasi.training.pool import Expansion, Pool, gather_pool
+from sasi.training.seed import Seed
 from sasi.training.students import train
 
 ROOT = Path(__file__).parents[1]
@@ -49,8 +48,7 @@ HAZARDS = (
 class Study:
     """A labelled file: a quarter of it tests, and the rest gives the seeds and the corpus."""
 
-    texts: Texts
-    targets: Targets
+    whole: Seed
     test: np.ndarray
     rest: np.ndarray
 
@@ -58,28 +56,27 @@ class Study:
     def read(name: str) -> "Study":
         dataset = read_labelled([CORPORA / f"{name}.jsonl"])
         dataset = dataset.take(np.random.default_rng(1).permutation(len(dataset))[:12_000])
-        texts, targets = prepare_dataset(dataset, TextSettings())
-        tests = assign_folds(targets.classes, targets.clusters, 4, 0) == 0
-        return Study(texts, targets, np.flatnonzero(tests), np.flatnonzero(~tests))
+        whole = Seed.of(dataset)
+        tests = assign_folds(whole.targets.classes, whole.targets.clusters, 4, 0) == 0
+        return Study(whole, np.flatnonzero(tests), np.flatnonzero(~tests))
 
     def shuffled(self, draw: int) -> np.ndarray:
         return np.random.default_rng(100 + draw).permutation(self.rest)
 
-    def labelled(self, rows: np.ndarray) -> tuple[Texts, Targets]:
-        return self.texts.take(rows), self.targets.take(rows)
-
     def corpus(self, rows: np.ndarray) -> list[Row]:
         """Those rows without their labels."""
-        return [self.texts.rows[row] | {"row": row} for row in rows]
+        return [self.whole.texts.rows[row] | {"row": row} for row in rows]
 
     def pool(self, corpus: Iterable[Row], seed: np.ndarray) -> Pool:
-        return gather_pool(corpus, self.texts.take(np.append(seed, self.test)), Expansion(), 0)
+        return gather_pool(
+            corpus, self.whole.texts.take(np.append(seed, self.test)), Expansion(), 0
+        )
 
 
 def macro_f1(model: Model, study: Study) -> float:
-    predicted = model.predict(study.texts.take(study.test)).classes
+    predicted = model.predict(study.whole.texts.take(study.test)).classes
     return float(
-        np.mean([f1(predicted == c, study.targets.classes[study.test] == c) for c in (0, 1)])
+        np.mean([f1(predicted == c, study.whole.targets.classes[study.test] == c) for c in (0, 1)])
     )
 
 
@@ -88,7 +85,7 @@ def f1(flagged: np.ndarray, truth: np.ndarray) -> float:
 
 
 def alone_and_expanded(study: Study, seed: np.ndarray, pool: Pool, method: str) -> list[float]:
-    return [macro_f1(train(Plan(method), *study.labelled(seed), p), study) for p in (None, pool)]
+    return [macro_f1(train(Plan(method), study.whole.take(seed), p), study) for p in (None, pool)]
 
 
 def labels() -> None:
@@ -120,7 +117,7 @@ def harm() -> None:
         if other:
             pool = study.pool(read_corpus([CORPORA / f"{other}.jsonl"]), seeds)
         else:
-            negatives, positives = (rest[study.targets.classes[rest] == c] for c in (0, 1))
+            negatives, positives = (rest[study.whole.targets.classes[rest] == c] for c in (0, 1))
             thinned = np.append(negatives, positives[: len(negatives) // 49])
             pool = study.pool(study.corpus(thinned), seeds)
         cells = []
@@ -134,7 +131,8 @@ def harm() -> None:
 
 def teacher() -> None:
     dataset = read_labelled([CORPORA / "amazon-sentences.jsonl"])
-    texts, targets = prepare_dataset(dataset, TextSettings())
+    whole = Seed.of(dataset)
+    texts, targets = whole.texts, whole.targets
     folds, truth = assign_folds(targets.classes, targets.clusters, 5, 0), targets.classes == 1
     expansion = Expansion(teacher="encoder")
     pool = gather_pool(read_corpus([CORPORA / "amazon-reviews.jsonl"]), texts, expansion, 0)
@@ -144,7 +142,7 @@ def teacher() -> None:
         for fold in range(5):
             seed = np.random.default_rng(fold).permutation(np.flatnonzero(folds != fold))[:size]
             plan, test = Plan(method, expansion=expansion), np.flatnonzero(folds == fold)
-            model = train(plan, texts.take(seed), targets.take(seed), corpus)
+            model = train(plan, whole.take(seed), corpus)
             predictions = model.predict(texts.take(test))
             flagged[test], scores[test] = predictions.classes, predictions.scores
         return f"{f1(flagged, truth):.3f} ({roc_auc_score(truth, scores):.3f})"
@@ -163,7 +161,7 @@ def teacher() -> None:
 def scale() -> None:
     """This runs first, since the peak is the whole process's."""
     dataset = read_labelled([CORPORA / "amazon-sentences.jsonl"])
-    texts, targets = prepare_dataset(dataset, TextSettings())
+    seed = Seed.of(dataset)
     reviews = read_corpus([CORPORA / "amazon-reviews.jsonl"])
 
     def endless() -> Iterator[Row]:
@@ -174,8 +172,8 @@ def scale() -> None:
     found = []
     for rows in (20_600, 206_000, 2_060_000):
         started = time.process_time()
-        pool = gather_pool(islice(endless(), rows), texts, Expansion(), 0)
-        expand(Plan(), texts, targets, pool)
+        pool = gather_pool(islice(endless(), rows), seed.texts, Expansion(), 0)
+        expand(Plan(), seed, pool)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         found.append((f"{pool.size:,}", f"{time.process_time() - started:.0f}", f"{peak:.0f}"))
         del pool

@@ -22,12 +22,12 @@ def scores(study: Study, pool: Pool, draw: int) -> list[float]:
     shuffled = study.shuffled(draw)
     rows = shuffled[:FIRST]
     while len(rows) < LAST:
-        picks = suggest(Plan(), *study.labelled(rows), pool, STEP)
+        picks = suggest(study.whole.take(rows), pool, STEP, "varied")
         rows = np.append(rows, [pick["row"] for pick in picks])
-    picked = study.labelled(rows)
-    seeds = study.labelled(shuffled[:LAST]), study.labelled(shuffled[:RIVAL]), picked
-    models = [train(Plan(), *seed) for seed in seeds]
-    models += [train(Plan(), *seed, pool) for seed in (seeds[0], picked)]
+    picked = study.whole.take(rows)
+    seeds = study.whole.take(shuffled[:LAST]), study.whole.take(shuffled[:RIVAL]), picked
+    models = [train(Plan(), seed) for seed in seeds]
+    models += [train(Plan(), seed, pool) for seed in (seeds[0], picked)]
     return [macro_f1(model, study) for model in models]
 
 
