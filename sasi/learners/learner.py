@@ -8,7 +8,8 @@ from zlib import crc32
 import numpy as np
 
 from sasi.data.targets import HeldOut, Split, Targets
-from sasi.features.view import Block
+from sasi.features.texts import Texts
+from sasi.features.view import Block, View
 from sasi.learners.calibration import Calibration
 from sasi.stored import Stored
 
@@ -52,6 +53,10 @@ class Learner(Stored):
     def decide(self, blocks: list[Block]) -> np.ndarray:
         """Texts x `targets.scored`; higher is likelier, on a scale of about -1 to 1."""
         raise NotImplementedError
+
+    def decide_texts(self, views: list[View], texts: Texts) -> np.ndarray:
+        """The same from the texts themselves, for which a learner may need no matrices."""
+        return self.decide([Block(view.transform(texts), view.weight) for view in views])
 
     def break_down(self, blocks: list[Block], column: int) -> Breakdown | None:
         """Explain one column of the decision on a batch of one text, if the learner can."""

@@ -37,17 +37,13 @@ class Decider(Stored, name="decider", saves="word_classes views learner"):
     learner: Learner
 
     def blocks(self, texts: Texts) -> list[Block]:
-        return self._blocks(texts.with_word_classes(self.word_classes))
-
-    def _blocks(self, texts: Texts) -> list[Block]:
+        texts = texts.with_word_classes(self.word_classes)
         return [Block(view.transform(texts), view.weight) for view in self.views]
 
     def decide(self, texts: Texts) -> np.ndarray:
-        """Texts x scored classes."""
-        return self._decide(self.blocks(texts))
-
-    def _decide(self, views: list[Block]) -> np.ndarray:
-        return self.learner.decide(views).round(9)  # a product's last bits depend on its batch
+        """Texts x scored classes. Rounded, since a product's last bits depend on its batch."""
+        texts = texts.with_word_classes(self.word_classes)
+        return self.learner.decide_texts(self.views, texts).round(9)
 
 
 @dataclass
@@ -138,7 +134,7 @@ class Pipeline(
         found: list[Explanation | None] = []
         for texts in self._batches(rows):
             views = self.blocks(texts)
-            result = self._conclude(self._decide(views), self._informed(texts))
+            result = self._conclude(self.decide(texts), self._informed(texts))
             for row in range(len(texts)):
                 one = np.array([row])
                 text = texts.take(one).with_word_classes(self.word_classes)
