@@ -7,21 +7,22 @@ Copies have the same letters, whatever their case, spacing, punctuation, emoji, 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from sasi.stored import Stored
-from sasi.text.hashing import IdIndex
-from sasi.text.sketches import BITS, FIELDS, KEYS, WIDTH, sketch
+from sasi.text.hashing import IdIndex, mix
+from sasi.text.sketches import BITS, FIELDS, KEYS, STEMS, WIDTH, sketch
 
 __all__ = ["KnownTexts", "copy_groups", "sketch"]
 
 _FEWEST_WORDS = 6  # in a shorter text, any word changes the message
 _FEWEST_WHEN_CUT = 8
 _DENIAL_MATTERS_BELOW = 14  # words
-_LARGEST_FAMILY = 12  # more wordings than this, each a word from the next, are a template's
+_LARGEST_FAMILY = 20  # more wordings than this, each a word from the next, are a template's
 _NEIGHBOURS = 3  # compared on each side under each key, so that common phrases cost no more
-_BLOCK = 1 << 16
+_BLOCK = 1 << 14
 
 
 def copy_groups(sketches: np.ndarray) -> np.ndarray:
@@ -90,8 +91,18 @@ class _Lookup:
     def __init__(self, texts: np.ndarray) -> None:
         self.texts = texts
         self._rows = (texts["size"] >= _FEWEST_WORDS).nonzero()[0]
-        places = self._places(texts["keys"][self._rows])
-        self._orders = [(np.sort(at), self._rows[at.argsort(kind="stable")]) for at in places]
+        self._orders = list(map(self._order, self._places(texts["keys"][self._rows])))
+        self._wholes, self._stems = (
+            _first_rows(ids, self._rows) for ids in _stem_ids(texts[self._rows])
+        )
+
+    def _order(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The sorted places, their rows, and the row of the shortest text with the same key."""
+        order = places.argsort(kind="stable")
+        places, rows = places[order], self._rows[order]
+        _, starts, sizes = np.unique(places >> 32, return_index=True, return_counts=True)
+        by_length = self.texts["count"][rows].astype(np.int64) << 32 | rows
+        return places, rows, np.minimum.reduceat(by_length, starts).repeat(sizes) & 0xFFFFFFFF
 
     @staticmethod
     def _places(keys: np.ndarray) -> list[np.ndarray]:
@@ -103,16 +114,17 @@ class _Lookup:
         long = (asked["size"] >= _FEWEST_WORDS).nonzero()[0]
         for start in range(0, len(long) if len(self._rows) else 0, _BLOCK):
             block = long[start : start + _BLOCK]
-            for rows, known in self._sharing_a_key(asked["keys"][block]):
-                rows = block[rows]
-                alike, added = _compare(asked.take(rows), self.texts.take(known))
-                found.append((rows[alike], known[alike], added[alike]))
+            texts = asked[block]
+            sharing = chain(self._sharing_a_key(texts["keys"]), self._stems_of(texts))
+            pairs = np.sort(np.concatenate([rows << 32 | known for rows, known in sharing]))
+            rows, known = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], 1 << 32)
+            alike, added = _compare(texts.take(rows), self.texts.take(known))
+            found.append((block[rows[alike]], known[alike], added[alike]))
         rows, known, added = map(np.concatenate, zip(*found, strict=True))
-        once = np.unique(rows * len(self.texts) + known, return_index=True)[1]
-        return rows[once], known[once], added[once]
+        return rows, known, added
 
     def _sharing_a_key(self, keys: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for wanted, (places, known) in zip(self._places(keys), self._orders, strict=True):
+        for wanted, (places, known, shortest) in zip(self._places(keys), self._orders, strict=True):
             order = wanted.argsort()  # a search in order stays in the processor's cache
             wanted = wanted[order]
             nearest = places.searchsorted(wanted)
@@ -124,6 +136,26 @@ class _Lookup:
                     same &= (at >= 0) & (at < len(places))
                     rows = rows[same]
                     yield order[rows], known[at[same]]
+                # Among many, the shortest may be the original that the others quote.
+                yield order[rows], shortest[at[same]]
+
+    def _stems_of(self, asked: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Texts of which one is the other with words at an end, however many share their keys."""
+        for ids, (index, known) in zip(_stem_ids(asked), (self._stems, self._wholes), strict=True):
+            found = index.find(ids.ravel()).reshape(ids.shape)
+            yield (found >= 0).nonzero()[0], known[found[found >= 0]]
+
+
+def _stem_ids(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Ids of the whole texts and of their stems, each made with the end that a stem keeps."""
+    ends = texts["keys"][:, :2].astype(np.uint64) << 32
+    kept_end = [int(off_start > 0) for off_start, _ in STEMS]
+    return mix(ends | texts["core"][:, None] & 0xFFFF), mix(ends[:, kept_end] | texts["stems"])
+
+
+def _first_rows(ids: np.ndarray, rows: np.ndarray) -> tuple[IdIndex, np.ndarray]:
+    distinct, firsts = np.unique(ids, return_index=True)
+    return IdIndex(distinct), rows[firsts // ids.shape[1]]
 
 
 def _compare(ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -135,15 +167,22 @@ def _compare(ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarr
     extra, size = np.abs(longer_by), np.minimum(ones["size"], others["size"]).astype(int)
     # The shorter text's pairs that the longer lacks: one for each place where words were added,
     # and two for a changed word. The estimate's error grows with the number of added words.
-    lost = np.rint((differing - extra) / 2 - extra / 10)
+    likely_lost = (differing - extra) / 2
+    lost = np.rint(likely_lost - extra / 10)
     alike = lost <= np.minimum((size - 2) // 4, 3 + size // 16)
     alike &= (extra * 3 <= (size - 3) * 2) & (flipped < BITS * 0.35)
     alike &= (size >= _DENIAL_MATTERS_BELOW) | (ones["denials"] == others["denials"]) | (extra > 2)
     cut = np.where(longer_by < 0, ones["cut"], others["cut"]) & (extra > 0)
     cut = (cut > 0) & (size >= _FEWEST_WHEN_CUT) & (ones["opening"] == others["opening"])
     cut &= (ones["keys"][:, 0] == others["keys"][:, 0]) & (lost <= 2)
-    added = cut | ((lost <= 1) & (extra > 0))
+    added = cut | _is_stem(ones, others) | _is_stem(others, ones)
+    added |= (likely_lost < 1.5 + extra // 8) & (extra > 2)
     return (alike | cut) & (ones["core"] != others["core"]), added
+
+
+def _is_stem(shorter: np.ndarray, longer: np.ndarray) -> np.ndarray:
+    fits = (longer["count"] - shorter["count"])[:, None] == np.sum(STEMS, axis=1)
+    return (fits & (longer["stems"] == shorter["core"].astype(np.uint16)[:, None])).any(axis=1)
 
 
 def _components(size: int, ones: np.ndarray, others: np.ndarray) -> np.ndarray:

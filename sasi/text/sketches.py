@@ -1,5 +1,6 @@
-"""Eighty bytes a text, from which its near copies can be told and its words cannot be read.
+"""88 bytes a text, from which its near copies can be told and its words cannot be read.
 
+They are hashes: whoever can guess a text, or a few words of it, can test the guess.
 Saved models hold sketches, so any change here is a new model format.
 """
 
@@ -14,16 +15,18 @@ from sasi.text.ragged import blocks, lengths_of, offsets_of, row_counts, spread
 from sasi.text.tokens import Tokens
 
 BITS = 256
-KEYS = 6
+KEYS = 5  # the first words, the last words, and three MinHashes
+STEMS = ((0, 1), (0, 2), (0, 3), (0, 4), (1, 0), (2, 0))  # words left off the start and the end
 FIELDS = np.dtype(
     [
         ("core", "<u8"),  # the letters, without mentions, links and hashtags at either end
         ("alias", "<u8"),  # the core of the text that this one may have been before its hashtags
         ("pairs", "<u8", BITS // 64),  # each pair of neighbouring words flips one bit
         ("keys", "<u4", KEYS),  # near copies share at least one, which is how they are found
+        ("stems", "<u2", len(STEMS)),  # the low bits of the cores that these shorter texts have
         ("count", "<u2"),  # of words, or of characters in a script without spaces
         ("size", "<u2"),  # in words, whatever the script
-        ("opening", "<u2"),  # the first letters
+        ("opening", "<u2"),  # the first words
         ("cut", "u1"),  # ends in an ellipsis
         ("denials", "u1"),
     ]
@@ -43,7 +46,7 @@ _DENIALS = word_ids(
 )
 _FEWEST_BESIDE_TAGS = 3  # words; in "I love #Mondays" the hashtag is the message
 _END_WORDS = 4
-_OPENING_LETTERS = 36
+_OPENING_WORDS = 7
 _BLOCK_CHARACTERS = 100_000  # so that the working arrays stay in the processor's cache
 
 
@@ -123,10 +126,14 @@ def _sketch_block(out: np.ndarray, codes: np.ndarray, bounds: np.ndarray) -> Non
     alias_end = np.where(~enough & (last_tag > starts), last_tag, ends)
 
     at = words.letter_offsets
-    opening_end = np.minimum(at[first] + _OPENING_LETTERS, at[past])
+    opening_end = np.minimum(first + _OPENING_WORDS, past)
     out["core"], out["alias"], out["opening"] = hash_spans(
-        words.letters, at[[first, starts, first]], np.stack([at[past], at[alias_end], opening_end])
+        words.letters, at[[first, starts, first]], at[[past, alias_end, opening_end]]
     )
+    off_start, off_end = np.array(STEMS).T
+    stem_starts = np.minimum(first[:, None] + off_start, past[:, None])
+    stem_ends = np.maximum(past[:, None] - off_end, stem_starts)
+    out["stems"] = hash_spans(words.letters, at[stem_starts], at[stem_ends])
     out["cut"] = words.cut & (lengths_of(among) > 0)
 
     counts = past - first
