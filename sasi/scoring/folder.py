@@ -1,14 +1,14 @@
 """Scores each file into an output of its own, and skips those that are done.
 
 For each output, a receipt in the folder's `.sasi` says which input it belongs to and, once it is
-whole, what made it.
+whole, what made it. A file that a person edited or put there is kept.
 """
 
 import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,17 +18,19 @@ import numpy as np
 
 from sasi import __version__
 from sasi.errors import SasiError
-from sasi.files.atomic import PathName, remove_drafts, replacing
+from sasi.files.atomic import PathName, check_output, drafting, remove_drafts
 from sasi.files.inputs import Input
+from sasi.files.own_outputs import is_untouched
 from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension, open_bytes
 from sasi.files.writing import encoder_for, writing
 from sasi.models.file import model_bytes
-from sasi.progress import log, track
+from sasi.progress import counted, log, track
 from sasi.scoring.batch import Findings, Scored, gather, score_piece
 from sasi.scoring.cores import on_cores
 from sasi.scoring.sources import Job, Piece, pieces_of
 
 RECEIPTS = ".sasi"
+_MOST_NAMED = 5
 _KEPT_FORMATS = (*JSON_LINES, *DELIMITER_OF, ".json", ".xlsx", ".parquet")
 
 
@@ -37,6 +39,8 @@ class Task:
     source: Input
     output: Path
     recipe: dict[str, Any]  # all that the output depends on
+    replaceable: str | None = None  # the digest of what stood there at the start, if it may go
+    edited: bool = False  # finished by an earlier run, and changed by a person since
 
     def with_input_hashed(self) -> "Task":
         return replace(self, recipe=self.recipe | {"input_sha256": _digest(str(self.source.path))})
@@ -46,7 +50,7 @@ class Task:
         receipt = _read_receipt(_receipt_of(self.output))
         if job.options.report or receipt.get("recipe") != self.recipe or not self.output.is_file():
             return None
-        if receipt.get("output_sha256") != _digest(self.output):
+        if not self.edited and receipt.get("output_sha256") != _digest(self.output):
             return None
         counts = np.array(receipt["predicted"])
         tallies = {name: receipt[name] for name in ("empty", "in_training")}
@@ -56,6 +60,10 @@ class Task:
         return pieces_of(self.source, job.options, encoder_for(self.output))
 
     def write(self, job: Job, results: Iterable[Scored]) -> Findings:
+        if self.edited:
+            return gather(job, results, lambda scored: None)
+        unchanged = self.output.is_file() and _digest(self.output) == self.replaceable
+        check_output(self.output, force=unchanged)
         with writing(self.output, [self.source.path]) as append:
             findings = gather(job, results, append)
         self.sign(
@@ -67,7 +75,7 @@ class Task:
         return findings
 
     def sign(self, **outcome: Any) -> None:
-        with replacing(_receipt_of(self.output)) as stream:
+        with drafting(_receipt_of(self.output)) as stream:
             stream.write(json.dumps({"recipe": self.recipe, **outcome}, indent=2).encode())
 
 
@@ -109,11 +117,18 @@ def folder_tasks(
     recipe = {"sasi": __version__, "model_sha256": model, **asdict(job.options)}
     recipe |= asdict(sources[0].options)
     del recipe["report"]
-    tasks = []
+    tasks, in_the_way = [], []
     for origin, (source, name) in _name_outputs(sources, root, folder).items():
         # Sentences quote the input's name as it was typed.
         own = {"input": origin, "source_file": source.name if job.options.sentences else None}
-        tasks.append(Task(source, root / name, recipe | own))
+        if task := _cleared(Task(source, root / name, recipe | own), force):
+            tasks.append(task)
+        else:
+            in_the_way.append(name)
+    if edited := [task.output.name for task in tasks if task.edited]:
+        log.info(
+            f"Kept {_listed(edited, folder)}: edited since scoring. `force=True` scores afresh."
+        )
     (root / RECEIPTS).mkdir(parents=True, exist_ok=True)
     _sweep(root, tasks)
     for task in tasks:
@@ -121,21 +136,41 @@ def folder_tasks(
             task.sign()
     yield tasks
     _sweep(root, tasks)
+    if in_the_way:
+        raise SasiError(
+            f"kept {_listed(in_the_way, folder)}, which may hold labels or edits, so "
+            f"{counted(len(in_the_way), 'input')} went unscored; any others are done. Move what "
+            "was kept, or give `force=True` to replace it"
+        )
+
+
+def _cleared(task: Task, force: bool) -> Task | None:
+    """None if a person's file stands where an output has yet to be written."""
+    if not task.output.is_file():
+        return task
+    digest, receipt = _digest(task.output), _read_receipt(_receipt_of(task.output))
+    if force or digest == receipt.get("output_sha256") or is_untouched(task.output, digest):
+        return replace(task, replaceable=digest)
+    finished = receipt.get("recipe") == task.with_input_hashed().recipe
+    return replace(task, edited=True) if finished else None
+
+
+def _listed(names: Sequence[str], folder: PathName) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+    return ", ".join(str(Path(folder) / name) for name in names[:_MOST_NAMED]) + more
 
 
 def _check(sources: Sequence[Input], root: Path, folder: PathName) -> None:
     if root.exists() and not root.is_dir():
         raise SasiError(f"cannot write into {folder}: it is a file; name a folder")
     for source in sources:
-        if source.path in (None, "-") or not Path(str(source.path)).is_file():
+        path = Path(str(source.path))
+        if source.path in (None, "-") or not path.is_file():
             raise SasiError(
                 f"{source.name} can be read only once, so it cannot be scored into a folder; "
                 "save it as a file first"
             )
-        if root in (
-            Path(str(source.path)).parent.resolve(),
-            Path(str(source.path)).resolve().parent,
-        ):
+        if root in (path.parent.resolve(), path.resolve().parent):
             raise SasiError(
                 f"cannot write into {folder}: it holds the input {source.name}; name another folder"
             )
@@ -150,15 +185,12 @@ def _name_outputs(
     taken = {name.casefold() for name in names.values()}
     outputs: dict[str, tuple[Input, str]] = {}
     for source in sources:
-        origin = os.path.relpath(Path(str(source.path)).resolve(), root)
+        origin = str(Path(str(source.path)).resolve())
+        with suppress(ValueError):  # on Windows, no path leads to another drive
+            origin = os.path.relpath(origin, root)
         if origin not in names:
             names[origin] = name = _free_name(Path(str(source.path)).name, taken)
             taken.add(name.casefold())
-            if (root / name).exists() and name not in receipts:
-                raise SasiError(
-                    f"cannot write {Path(folder) / name}: a file of that name is there, and is no "
-                    "output of an earlier run; move it, or name another folder"
-                )
         outputs.setdefault(origin, (source, names[origin]))
     if others := sum((root / names[origin]).exists() for origin in names.keys() - outputs.keys()):
         log.info(f"{folder} also holds the outputs of {others:,} other input(s), left as they are")

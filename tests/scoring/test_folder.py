@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -60,8 +61,41 @@ def test_inputs_of_one_name_keep_their_own_outputs_across_runs(score):
 
 def test_a_file_of_the_users_is_not_overwritten(score):
     write("scored/1.jsonl", [{"text": "mine"}])
-    assert "no output of an earlier run" in score().err
-    assert read("scored/1.jsonl") == [{"text": "mine"}]
+    for _ in range(2):
+        run = score()
+        assert run.code == 2 and "kept scored/1.jsonl" in run.err and "--force" in run.err
+        assert read("scored/1.jsonl") == [{"text": "mine"}] and len(read("scored/2.jsonl")) == 5
+    assert score("--force").json["skipped_files"] == 2 and len(read("scored/1.jsonl")) == 5
+
+
+def test_an_edited_output_is_kept(sasi, score):
+    first = score().json
+    edited = [row | {"note": "mine"} for row in read("scored/1.jsonl")]
+    write("scored/1.jsonl", edited)
+    for options in ([], ["--report", "r.html"]):
+        run = score(*options)
+        assert "Kept scored/1.jsonl" in run.err and run.json["predicted"] == first["predicted"]
+    train(sasi, method="majority")
+    run = score()
+    assert run.code == 2 and "kept scored/1.jsonl" in run.err
+    assert read("scored/1.jsonl") == edited
+    assert score("--force").code == 0 and "note" not in read("scored/1.jsonl")[0]
+
+
+def test_receipts_vouch_for_outputs_that_the_cache_does_not_know(sasi, score, monkeypatch):
+    score()
+    Path("scored").rename("old")
+    shutil.copytree("old", "scored", copy_function=shutil.copyfile)
+    monkeypatch.setenv("SASI_CACHE", "another-cache")
+    assert score("--sentences").json["skipped_files"] == 0
+
+
+def test_the_folder_may_be_on_another_drive(score, monkeypatch):
+    def relpath(path, start):
+        raise ValueError("path is on mount 'C:', start on mount 'D:'")
+
+    monkeypatch.setattr(os.path, "relpath", relpath)
+    assert score().json["rows"] == 15 and score().json["skipped_files"] == 3
 
 
 def test_a_bad_input_keeps_the_finished_ones_and_leftovers_are_swept(score):
