@@ -22,7 +22,8 @@ from sasi.scoring.batch import Findings, score_inputs
 from sasi.scoring.ranking import explained_records, reason_columns
 from sasi.scoring.sources import Job, ScoreOptions
 
-EXPLAINED_IN_MEMORY = 500  # rows; a reason takes a hundred times as long as a score
+# Rows. A reason takes a hundred times as long as a score, and an encoder's far longer still.
+EXPLAINED_IN_MEMORY, EXPLAINED_BY_AN_ENCODER = 500, 30
 _CLASSES_IN_NOTE = 6
 _SENTENCES_IN_A_SHORT_TEXT = 3
 
@@ -71,7 +72,8 @@ def score(
     """Score every row or sentence, keeping all columns; with `top`, keep the likeliest only.
 
     With `out`, the rows are written in a stream. The `top` rows have reasons, and so do the 500
-    highest of a result in memory; `reasons=True` explains every row, and False none of those.
+    highest of a result in memory (30 with an encoder); `reasons=True` explains every row, and
+    False none of those.
     """
     fitted = open_model(model)
     (reading,) = sort_keywords(options, ReadOptions)
@@ -174,7 +176,8 @@ def _into_memory(
     findings = score_inputs(work, inputs, None, keep, jobs)
     if explain_best:
         scored = (place for place, row in enumerate(rows) if row["text"])
-        best = heapq.nlargest(EXPLAINED_IN_MEMORY, scored, key=lambda p: records[p]["score"])
+        most = EXPLAINED_BY_AN_ENCODER if work.model.threaded else EXPLAINED_IN_MEMORY
+        best = heapq.nlargest(most, scored, key=lambda p: records[p]["score"])
         for name, cells in reason_columns(work.model, [rows[place] for place in best]).items():
             for place, cell in zip(best, cells, strict=True):
                 records[place][name] = cell
@@ -189,6 +192,8 @@ def _counts(work: Job, findings: Findings, out: PathName | None) -> dict[str, An
         commonest = sorted(counts.items(), key=lambda item: -item[1])[:_CLASSES_IN_NOTE]
         found = ", ".join(f"{count:,} as {name!r}" for name, count in commonest)
         found += ", ..." * (len(counts) > _CLASSES_IN_NOTE)
+    elif not work.model.record["data"]["rows"]:
+        flagged, found = None, "a ranking, since the model has seen no label"
     else:
         found = f"{flagged:,} flagged ({flagged / max(scored, 1):.1%})"
     notes = [f"Scored {counted(scored, 'sentence' if work.options.sentences else 'row')}: {found}."]

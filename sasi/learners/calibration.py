@@ -29,7 +29,7 @@ def per_class(columns: np.ndarray, positive: int | None, total: float = 0.0) -> 
 class Calibration(
     Stored,
     name="calibration",
-    saves="positive prior slope intercepts threshold level_cuts rare_boost",
+    saves="positive prior slope intercepts threshold level_cuts rare_boost most_odds",
 ):
     """Of two classes, score = sigmoid(slope * decision + intercept); of many, the softmax."""
 
@@ -40,11 +40,14 @@ class Calibration(
     threshold: float = 0.5  # two classes: the lowest score that is flagged
     level_cuts: list[float] | None = None  # the lowest scores of levels 2 to 5
     rare_boost: float = 0.0  # many classes: the highest probability / prior ** boost wins
+    most_odds: float | None = None  # at a rare prevalence, the odds that scores approach
 
     def probabilities(self, decisions: np.ndarray) -> np.ndarray:
         if self.slope is None:
             return per_class(decisions, self.positive, total=1.0)
         logits = self.slope * decisions + self.intercepts
+        if self.most_odds:
+            logits = -np.logaddexp(-logits, -np.log(self.most_odds))
         return softmax(logits if self.positive is None else per_class(logits / 2, self.positive))
 
     def classes(self, probabilities: np.ndarray) -> np.ndarray:
@@ -77,13 +80,17 @@ def calibrate(held: HeldOut, targets: Targets, prevalence: float | None = None) 
     """Fit the probabilities, then cut them where the expected macro-F1 is highest."""
     positive, targets = targets.reading.positive, targets.take(held.rows)
     slope, intercepts = _fit_logistic(held.decisions, targets)
-    weights, prior = targets.weights, targets.prior
+    weights, prior, most_odds = targets.weights, targets.prior, None
     if prevalence is not None and positive is not None:
         wanted = per_class(np.array([[prevalence]]), positive, total=1.0)[0]
         shift = wanted / prior
         intercepts = intercepts + np.log(shift[positive] / shift[1 - positive])
+        if prevalence < prior[positive]:
+            most_odds = _best_odds(
+                held.decisions[:, 0], targets, shift[positive] / shift[1 - positive]
+            )
         weights, prior = weights * (targets.shares @ shift), wanted
-    fitted = Calibration(positive, prior.tolist(), slope, intercepts.tolist())
+    fitted = Calibration(positive, prior.tolist(), slope, intercepts.tolist(), most_odds=most_odds)
     probabilities = fitted.probabilities(held.decisions)
     if positive is None:
         boosted = [replace(fitted, rare_boost=boost) for boost in (0.0, 0.25, 0.5, 0.75, 1.0)]
@@ -97,8 +104,23 @@ def calibrate(held: HeldOut, targets: Targets, prevalence: float | None = None) 
     return fitted
 
 
+def _best_odds(decisions: np.ndarray, targets: Targets, shift: float) -> float:
+    """The highest odds that any cut of the held-out rows bears out, with one more false alarm.
+
+    Where positives are rare, a high score rests on the few negatives that look like positives.
+    A seed holds too few of those, and the fitted curve would promise that there are none.
+    """
+    order = np.argsort(-decisions, kind="stable")
+    weights = (targets.weights / targets.weights.mean())[order]
+    hits = (weights * targets.shares[order, targets.scored[0]]).cumsum()
+    return float(shift * (hits / (weights.cumsum() - hits + 1)).max())
+
+
 def _fit_logistic(decisions: np.ndarray, targets: Targets) -> tuple[float, np.ndarray]:
-    """Platt scaling with one slope for all classes, by damped Newton steps."""
+    """Platt scaling with one slope for all classes, by damped Newton steps.
+
+    Importing SciPy's optimisers would add a quarter to the time of a small `sasi train`.
+    """
     two = targets.reading.positive is not None
     columns = decisions.shape[1]
     weights = (targets.weights / targets.weights.mean())[:, None]

@@ -14,8 +14,9 @@ from sasi.learners.calibration import Calibration
 from sasi.stored import Stored
 
 # What contributions add to: the decision itself; the linear axis on which neighbours are
-# found; or the evidence that the text shares with its neighbours.
-Measure = Literal["decision", "axis", "shared"]
+# found; or the evidence that the text shares with its neighbours. A "ranking" is a decision that
+# gives no verdict, so its reasons are always those for the text.
+Measure = Literal["decision", "axis", "shared", "ranking"]
 
 
 class Vote(NamedTuple):

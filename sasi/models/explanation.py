@@ -1,10 +1,24 @@
 """Why a text got its score, taken from the same computation as the score."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from itertools import islice
 from typing import Any
+
+import numpy as np
+import regex
 
 from sasi.features.view import Span
 from sasi.learners.learner import Measure
+
+# These say more of the reason that has the marked phrase, and add nothing to the score.
+DEVICE, SHARED_PATTERN = DETAILS = "device", "shared pattern"
+# Reasons that a reader finds beside the text's own words, or in all of them together.
+_SEEN_ELSEWHERE = ("encoder", "wording", "labels", "review", "title", "stars", "column", "model")
+_SLIGHT = 0.1  # of the strongest reason
+_MOST_PHRASES = 24  # that are tried in one text
+_MOST_WORDS = 200  # the encoder reads no further
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{So}]|\w+(?:['’.,-]\w+)*")
 
 
 @dataclass(frozen=True)
@@ -15,9 +29,12 @@ class Reason:
     spans: tuple[Span, ...] = ()  # the matched words, as ranges of `Explanation.text`
     match: str | None = None  # a pattern's: "exact", "sparse" or "incomplete"
     value: float | None = None  # a match value or a count
+    plain_words: str | None = None  # what `describe` says, where the kind and feature will not do
 
     def describe(self) -> str:
         """In a few words, such as `pattern "thanks for the CW" (exact)`."""
+        if self.plain_words:
+            return self.plain_words
         if self.kind in ("word", "phrase", "pattern", "title"):
             return f'{self.kind} "{self.feature}"' + (f" ({self.match})" if self.match else "")
         return self.feature if self.value is None else f"{self.feature}: {self.value:g}"
@@ -36,7 +53,8 @@ class Neighbour:
 class Explanation:
     """`decision` is `baseline` plus the neighbours' votes or, with a linear method, plus the
     reasons' contributions. Of two classes, `score` is sigmoid(slope * decision + intercept),
-    or the decision itself where `slope` is None. A text that is not `informed` got the prior.
+    or the decision itself where `slope` is None; a rare `prevalence` then lowers the highest
+    scores. A text that is not `informed` got the prior.
     """
 
     text: str  # as it was read: without HTML and label hashtags
@@ -60,9 +78,22 @@ class Explanation:
         return tuple(reason for reason in self.reasons if reason.kind == "pattern")
 
     def main_reasons(self, count: int = 3) -> list[Reason]:
-        """The strongest reasons for the verdict that a reader can find in the text."""
-        sign = 1 if self.predicted == self.towards or self.measure == "shared" else -1
-        return [r for r in self.reasons if r.spans and sign * r.contribution > 0][:count]
+        """The strongest reasons for the verdict that a reader can check, each said once."""
+        against = self.predicted != self.towards and self.measure not in ("shared", "ranking")
+        sign = -1 if against else 1
+        chosen: list[Reason] = []
+        said: set[int] = set()
+        for reason in self.reasons:
+            least = _SLIGHT * abs(chosen[0].contribution) if chosen else 0
+            if len(chosen) == count or sign * reason.contribution <= least:
+                continue
+            letters = {place for span in reason.spans for place in range(*span)}
+            if (letters and said.isdisjoint(letters)) or reason.kind in _SEEN_ELSEWHERE:
+                chosen.append(reason)
+                said |= letters
+        details = [reason for reason in self.reasons if reason.kind in DETAILS]
+        after = next((place for place, reason in enumerate(chosen, 1) if reason.spans), len(chosen))
+        return [*chosen[:after], *details, *chosen[after:]]
 
     def pieces(self, reasons: list[Reason]) -> list[tuple[str, bool]]:
         """The text in pieces, each with whether one of the reasons matched it."""
@@ -82,3 +113,34 @@ class Explanation:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def telling_phrases(
+    texts: Sequence[str], measure: Callable[[list[int], list[str]], np.ndarray]
+) -> list[Span | None]:
+    """In each text, the few words whose removal lowers its score most; None if none does.
+
+    `measure` scores versions of the texts, and is told which text each is a version of.
+    """
+    spans = [[(0, 0), *_phrases(text)] for text in texts]
+    owners = [row for row, own in enumerate(spans) for _ in own]
+    versions = [without(text, span) for text, own in zip(texts, spans, strict=True) for span in own]
+    scores = np.split(measure(owners, versions), np.cumsum(list(map(len, spans)))[:-1])
+    lowest = (int(own.argmin()) for own in scores if len(own))
+    return [own[best] if best else None for own, best in zip(spans, lowest, strict=True)]
+
+
+def without(text: str, span: Span) -> str:
+    before, after = text[: span[0]], text[span[1] :]
+    if not after[:1].isalnum():  # no gap is left before a comma or a full stop
+        before = before.rstrip()
+    return (before + after).strip()
+
+
+def _phrases(text: str) -> list[Span]:
+    """Overlapping runs of a few words. A longer text gets longer runs, not more of them."""
+    words = [found.span() for found in islice(_WORD.finditer(text), _MOST_WORDS)]
+    step = -(-len(words) // _MOST_PHRASES)
+    size = 1 if len(words) < 4 else 2 if len(words) < 10 else 2 + step
+    starts = range(0, len(words) - size + step, step) if len(words) > 1 else ()
+    return [(words[start][0], words[min(start + size, len(words)) - 1][1]) for start in starts]

@@ -15,7 +15,7 @@ from sasi.features.view import Block, Clue, Span, View
 from sasi.files.rows import Row
 from sasi.learners.calibration import Calibration
 from sasi.learners.learner import Breakdown, Learner
-from sasi.models.explanation import Explanation, Neighbour, Reason
+from sasi.models.explanation import Explanation, Neighbour, Reason, telling_phrases
 from sasi.models.model import Predictions
 from sasi.stored import Stored
 from sasi.text.copies import KnownTexts
@@ -139,6 +139,36 @@ class Pipeline(
                 one = np.array([row])
                 text = texts.take(one).with_word_classes(self.word_classes)
                 found.append(self._explain(text, [view.take(one) for view in views], result, row))
+        return self._with_phrases(rows, found)
+
+    def _with_phrases(
+        self, rows: Sequence[str | Row], found: list[Explanation | None]
+    ) -> list[Explanation | None]:
+        """An encoder's features stand nowhere in a text, so its phrase is found by trial."""
+        read = [
+            (place, why, reason)
+            for place, why in enumerate(found)
+            for reason in (why.main_reasons() if why else ())
+            if why and reason.kind == "encoder"
+        ]
+
+        def measure(owners: list[int], versions: list[str]) -> np.ndarray:
+            own = [read[owner] for owner in owners]
+            changed = [
+                text if isinstance(row := rows[place], str) else row | {"text": text}
+                for (place, _, _), text in zip(own, versions, strict=True)
+            ]
+            shares = self.predict(changed).probabilities
+            classes = [self.reading.classes.index(why.predicted) for _, why, _ in own]
+            return shares[np.arange(len(own)), classes]
+
+        spans = telling_phrases([why.text for _, why, _ in read], measure) if read else []
+        for (place, why, reason), span in zip(read, spans, strict=True):
+            if span:
+                words = f'the wording as a whole, above all "{why.text[slice(*span)]}"'
+                marked = replace(reason, spans=(span,), plain_words=words)
+                reasons = tuple(marked if each is reason else each for each in why.reasons)
+                found[place] = replace(why, reasons=reasons)
         return found
 
     def _explain(

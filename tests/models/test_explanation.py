@@ -74,3 +74,10 @@ def test_unknown_words_are_explained_as_the_prior():
     why = MethodClassifier().fit(TEXTS, FLAGS).explain("zzqx vvbn")
     assert not why.informed
     assert why.score == pytest.approx(80 / 585)
+
+
+def test_no_word_or_mark_is_given_twice_among_the_main_reasons():
+    model = HybridClassifier().fit(TEXTS, [text.endswith("?") for text in TEXTS])
+    reasons = model.explain("Who would ever want that?").main_reasons()
+    spans = [span for reason in reasons for span in reason.spans]
+    assert reasons and len(spans) == len(set(spans))

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from sasi.errors import SasiError
-from sasi.patterns import components
-from sasi.patterns import matcher as matching
+from sasi.patterns import components, matcher as matching
 from sasi.patterns.alignment import align
 from sasi.patterns.components import MAX_COMPONENTS
 from sasi.patterns.matcher import SLOT, Matcher
