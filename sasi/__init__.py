@@ -19,6 +19,7 @@ _HOMES = {
     "expand": "sasi.api.grow",
     "explain": "sasi.api.train",
     "extract_patterns": "sasi.api.grow",
+    "find": "sasi.api.find",
     "get_corpus": "sasi.api.papers",
     "label_by_tags": "sasi.api.papers",
     "list_corpora": "sasi.api.papers",
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
         train as train,
     )
     from sasi.api.evaluate import evaluate as evaluate
+    from sasi.api.find import find as find
     from sasi.api.grow import (
         expand as expand,
         extract_patterns as extract_patterns,

@@ -1,0 +1,147 @@
+"""Fits a finder in two steps: the starter against the user's own texts, then labels on top."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sasi.data.labels import LabelReading
+from sasi.data.targets import Targets
+from sasi.errors import SasiError
+from sasi.features.encoder import DEFAULT_ENCODER, load_encoder
+from sasi.features.texts import Texts
+from sasi.finding.labels import teach, usual_calibration
+from sasi.finding.model import Finder, Head, Reader, StarScale, stars_of
+from sasi.finding.reading import SHORT_TEXT, Cutting
+from sasi.finding.starter import Starter, load_starter, starter_words
+from sasi.models.methods import require
+from sasi.progress import log
+from sasi.text.tokens import WORD
+from sasi.training.fitting import make_record
+from sasi.training.plan import Plan
+from sasi.training.pool import Pool
+from sasi.training.seed import Seed
+
+MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
+YES_OR_NO = LabelReading("classes", (0, 1), 1)
+BACKGROUND = 5000  # sentences of the user's that the starter is set against
+
+_WEAK_NEGATIVES = 0.25  # the user's share of the sincere mean, and of the covariance
+_SUREST = 0.3  # how far the sarcastic mean moves towards the user's highest sentences
+_SHRINKAGE = 1.5
+_FEW = 50  # sentences; this many count half
+_TITLE, _STARS = 0.1, 0.7
+_LONGEST_WHOLE = 1200  # characters: about as much as the encoder reads of one text
+_FEWEST_ENGLISH_WORDS = 0.5
+
+
+@dataclass(frozen=True)
+class FinderTrainer:
+    encoder: str
+    layer: int
+    stars: bool
+    title: bool
+
+    threaded = True
+    takes_one_class = True
+
+    def train(self, plan: Plan, seed: Seed, pool: Pool | None) -> Finder:
+        order = np.argsort(seed.texts.fingerprints, kind="stable")  # as good as random
+        background = seed.texts.take(order)
+        if pool and len(pool.sample):
+            usable = np.flatnonzero(pool.open_to(seed.texts, pool.sample))
+            background = pool.sample.take(usable).extend(background)
+        return teach(self.adapt(plan, background, seed), plan, seed)
+
+    def adapt(self, plan: Plan, sample: Texts, seed: Seed | None) -> Finder:
+        """A finder for texts like this random sample. It has not yet learnt from the seed."""
+        cutting = Cutting(plan.expansion.language, short_text(seed), self.title)
+        sentences = _first_sentences(sample, cutting)
+        english = plan.expansion.language.lower().startswith("en") and _is_english(sentences)
+        if not (english or seed):
+            raise SasiError(
+                "these texts are not in English, and without labels sasi knows only English "
+                "sarcasm. Label some of them, a few hundred if you can, and give that file as "
+                "`seed=`; a multilingual encoder then reads them"
+            )
+        name = self.encoder or (DEFAULT_ENCODER if english else MULTILINGUAL_ENCODER)
+        encoder = load_encoder(name, self.layer)
+        if english:
+            starter = load_starter(encoder)
+            centre, spread = starter.centre, starter.spread
+        else:
+            log.info(f"The texts are not in English: {name} reads them, and only labels count.")
+            raw = encoder.vectors(sentences.tokens.texts).astype(np.float32)
+            centre, spread = (
+                raw.mean(axis=0),
+                (raw.var(axis=0) + raw.var(axis=0).mean() / 10) ** 0.5,
+            )
+            spread[spread == 0] = 1
+        reader = Reader(encoder.name, self.layer, encoder.checksum, centre, spread)
+        nothing = np.zeros(encoder.width)
+        weights, bias = _direction(starter, reader.vectors(sentences)) if english else (nothing, 0)
+        no_labels = Targets.of(YES_OR_NO, [], np.zeros(0, int))
+        return Finder(
+            reader,
+            cutting,
+            starter_words() if english else None,
+            StarScale.of(stars_of(sample)) if self.stars else None,
+            Head(weights, bias, _TITLE, _STARS, nothing),
+            usual_calibration(YES_OR_NO),
+            YES_OR_NO,
+            sample.settings,
+            make_record(plan, Texts([], sample.settings), no_labels),
+        )
+
+
+def finder(
+    encoder: str = "", layer: int = 0, stars: bool = True, title: bool = True
+) -> FinderTrainer:
+    """The starter and an encoder, with the review's title and stars; labels are optional."""
+    require(layer >= 0, "layer must be 1 or more, or 0 for a middle one")
+    return FinderTrainer(encoder, layer, stars, title)
+
+
+def short_text(seed: Seed | None) -> int:
+    """Texts as long as the labelled ones are read whole, which is how they were judged."""
+    usual = np.quantile(list(map(len, seed.texts.strings)), 0.95) if seed else 0
+    return int(np.clip(usual, SHORT_TEXT, _LONGEST_WHOLE))
+
+
+def _first_sentences(sample: Texts, cutting: Cutting) -> Texts:
+    sentences: dict[str, None] = {}
+    for text in sample.strings:
+        sentences |= dict.fromkeys(cutting.sentences(text))
+        if len(sentences) >= BACKGROUND:
+            break
+    return Texts(list(sentences), sample.settings)
+
+
+def _is_english(sentences: Texts) -> bool:
+    words = sentences.tokens.words[sentences.tokens.kinds == WORD]
+    return np.isin(words, starter_words()).sum() >= _FEWEST_ENGLISH_WORDS * len(words)
+
+
+def _direction(starter: Starter, own: np.ndarray) -> tuple[np.ndarray, float]:
+    """A shrunken linear discriminant, with the user's sentences among the sincere ones.
+
+    They cancel the topic and the starter's voice. Only their mean and covariance enter, so it
+    does little harm if many are sarcastic; and if they are few, they count for little.
+    """
+    trust = len(own) / (len(own) + _FEW)
+    sarcastic, sincere = starter.mean(1), starter.mean(0)
+    usual = trust * own.mean(axis=0) + (1 - trust) * sincere
+    apart = own - own.mean(axis=0)
+    spread = trust * (apart.T @ apart) / len(own) + (1 - trust) * starter.covariance
+    shared = _WEAK_NEGATIVES * spread + (1 - _WEAK_NEGATIVES) * starter.covariance
+    inverse = np.linalg.inv(shared + _SHRINKAGE * np.eye(len(shared)))
+
+    def towards(gap: np.ndarray) -> np.ndarray:
+        weights = inverse @ gap
+        return weights / np.sqrt(weights @ spread @ weights)
+
+    gap = sarcastic - _WEAK_NEGATIVES * usual - (1 - _WEAK_NEGATIVES) * sincere
+    # One round of growing the seed: the user's highest sentences join the sarcastic ones.
+    sureness = np.exp(2 * np.minimum(apart @ towards(gap), 3))
+    grown = _SUREST * len(own) / (len(own) + 10 * _FEW) * (sureness @ apart) / sureness.sum()
+    weights = towards(gap + grown)
+    return weights, -float(weights @ usual)
