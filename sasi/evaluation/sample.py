@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sasi.text.copies import copy_groups
 from sasi.text.hashing import mix
 
 # For each stratum, from the highest scores down: where it ends, and its share of the sample.
@@ -85,3 +86,9 @@ def _noise(count: int, seed: int) -> np.ndarray:
     """Uniform numbers from a hash: NumPy's generators may change, and a sample must not."""
     start = mix(np.array([(seed + 1) % 2**64], np.uint64))
     return mix(mix(np.arange(1, count + 1, dtype=np.uint64)) + start) / 2.0**64
+
+
+def families_of(sketches: np.ndarray, stars: np.ndarray) -> np.ndarray:
+    """A number that near copies share, unless their stars differ: those may turn the meaning."""
+    ratings, rating = np.unique(stars, return_inverse=True)
+    return copy_groups(sketches) * len(ratings) + rating
