@@ -90,12 +90,13 @@ class Estimator:
     read: dict[Hashable, Finding]
     ceiling: float
     sentences: bool
+    chunks: int  # of the export
 
     @staticmethod
     def of(search: Search, ranked: list[Finding], sentences: bool) -> "Estimator":
         last = ranked[min(_SURELY_READ, len(ranked) // 2)].decision if ranked else 0.0
         read = {_key(finding.row): finding for finding in ranked}
-        return Estimator(search.finder, search.student, read, last - 1e-6, sentences)
+        return Estimator(search.finder, search.student, read, last - 1e-6, sentences, search.chunks)
 
     def findings(self, chunk: Chunk) -> list[Finding]:
         """In the chunk's order. A row with no text has the decision NaN."""
@@ -136,7 +137,7 @@ class WholeRanking:
         weakref.finalize(self, self._file.close)
         decisions, sizes = [np.zeros(0)], [np.zeros(0, int)]
         with closing(on_cores(estimator.packed, corpus.chunks(), jobs)) as results:
-            for some, packed in track(results, "Ranking every row"):
+            for some, packed in track(results, "Ranking every row", estimator.chunks):
                 decisions.append(np.array(some, float))
                 sizes.append(np.array(list(map(len, packed)), int))
                 self._file.writelines(packed)

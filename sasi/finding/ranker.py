@@ -28,6 +28,7 @@ class Ranked:
     sentence_scores: np.ndarray  # for each of `Ranker.sentences`
     scores: np.ndarray  # for each of `Ranker.entries`
     best_sentences: list[str]  # likewise
+    parts: np.ndarray  # entries x `model.PARTS`; a skimmed row keeps its first estimate
 
 
 class Ranker:
@@ -41,11 +42,12 @@ class Ranker:
         self._untaught, self._plan, self._seed = search.untaught, plan, seed
         finder = self._first = search.finder
         estimator = Estimator.of(search, read_findings(search, False), False)
-        chunks = track(corpus.chunks(), "Ranking every row")
+        chunks = track(corpus.chunks(), "Ranking every row", search.chunks)
         found = [each for chunk in chunks for each in estimator.findings(chunk) if each.sentence]
         self.entries = [finding.entry for finding in found]
         self.was_read = np.array([finding.was_read for finding in found], bool)
         self._decisions = np.array([finding.decision for finding in found])
+        self._parts = np.array([finding.parts for finding in found])
         self._best = np.array([finding.sentence for finding in found], object)
 
         read = np.flatnonzero(self.was_read)
@@ -89,6 +91,6 @@ class Ranker:
         slope = max(np.mean((before - before.mean()) * reviews) / (before.var() + 1e-12), 0)
         decisions = reviews.mean() + slope * (self._decisions - before.mean())
         decisions[self.was_read] = reviews
-        best = self._best.copy()
-        best[self.was_read] = said.sentences[:count]
-        return Ranked(model, model.scores(sentences), model.scores(decisions), best.tolist())
+        best, parts = self._best.copy(), self._parts.copy()
+        best[self.was_read], parts[self.was_read] = said.sentences[:count], said.parts[:count]
+        return Ranked(model, model.scores(sentences), model.scores(decisions), best.tolist(), parts)

@@ -62,6 +62,7 @@ class Search:
     finder: Finder
     entries: list[Entry]  # those that the encoder reads
     rows: int  # of the export, with a text
+    chunks: int  # in which it is read
     student: Student | None  # None if every row is read
 
 
@@ -78,20 +79,21 @@ def search(
     trainer = plan.recipe()
     assert isinstance(trainer, FinderTrainer)
     cost = partial(_cost, Cutting(short_text=short_text(seed)))
-    everything, sample, rows = _survey(corpus, settings, plan.random_state, cost, budget, fewest)
+    survey = _survey(corpus, settings, plan.random_state, cost, budget, fewest)
+    everything, sample, rows = survey.everything, survey.sample, survey.rows
     if not rows:
         raise SasiError(f"{', '.join(corpus.names)}: no row has a text; check `text_column=`")
     taught_by = sample if everything else _within(sample, cost, _sampled(budget), 1)
     untaught = trainer.adapt(plan, Texts([entry.row for entry in taught_by], settings), seed)
     finder = teach(untaught, plan, seed) if seed else untaught
     if everything:
-        return Search(untaught, finder, everything, rows, None)
+        return Search(untaught, finder, everything, rows, survey.chunks, None)
 
     read, lessons = taught_by, _lessons(finder, taught_by)
     student = Student.taught(finder, lessons)
     usual = np.mean(list(map(cost, sample)))
     size = max(min(int(_SHORTLIST * budget / usual), _MOST_SHORTLISTED), int(budget / usual))
-    waiting = _shortlist(corpus, student, sample, read, rows, max(size, 2 * fewest), jobs)
+    waiting = _shortlist(corpus, student, survey, read, max(size, 2 * fewest), jobs)
     for left in range(_ROUNDS, 0, -1):
         decisions = student.assess([entry.row for entry in waiting]).decisions
         waiting = [waiting[place] for place in np.argsort(-decisions, kind="stable")]
@@ -104,7 +106,7 @@ def search(
         f"A fast model skimmed {counted(rows, 'row')}, and the encoder reads {len(read):,}: "
         "a random sample and the likeliest. A larger `budget=` reads more."
     )
-    return Search(untaught, finder, read, rows, student)
+    return Search(untaught, finder, read, rows, survey.chunks, student)
 
 
 def _cost(cutting: Cutting, entry: Entry) -> float:
@@ -121,6 +123,14 @@ def _within(entries: list[Entry], cost: Cost, room: float, fewest: int) -> list[
     return entries[: max(int(fitting), fewest)]
 
 
+@dataclass(frozen=True)
+class _Survey:
+    everything: list[Entry]  # every row with a text, if all fit the budget
+    sample: list[Entry]  # in a random order
+    rows: int
+    chunks: int
+
+
 def _survey(
     corpus: Corpus,
     settings: TextSettings,
@@ -128,19 +138,18 @@ def _survey(
     cost: Cost,
     budget: int,
     fewest: int,
-) -> tuple[list[Entry], list[Entry], int]:
-    """Every row with a text if all fit the budget, a random sample, and how many there are."""
+) -> _Survey:
     everything: list[Entry] = []
-    sample, rows, spent = Sample(DEFAULT_BUDGET, random_state), 0, 0.0
+    sample, rows, chunks, spent = Sample(DEFAULT_BUDGET, random_state), 0, 0, 0.0
     for chunk in track(corpus.chunks(), "Reading the export"):
         entries = [entry for entry in entries_of(chunk) if entry.row["text"]]
-        rows += len(entries)
+        rows, chunks = rows + len(entries), chunks + 1
         if spent <= budget:
             spent += sum(map(cost, entries))
         everything = everything + entries if spent <= budget or rows <= fewest else []
         offered = [{"text": entry.row["text"], "entry": entry} for entry in entries]
         sample.offer(Texts(offered, settings), np.ones(len(entries), bool))
-    return everything, [row["entry"] for row in sample.rows()], rows
+    return _Survey(everything, [row["entry"] for row in sample.rows()], rows, chunks)
 
 
 def _lessons(finder: Finder, entries: list[Entry]) -> dict[str, float]:
@@ -155,9 +164,8 @@ def _lessons(finder: Finder, entries: list[Entry]) -> dict[str, float]:
 def _shortlist(
     corpus: Corpus,
     student: Student,
-    sample: list[Entry],
+    survey: _Survey,
     read: list[Entry],
-    rows: int,
     size: int,
     jobs: int | None,
 ) -> list[Entry]:
@@ -165,7 +173,7 @@ def _shortlist(
     settings = student.finder.settings
     known = KnownTexts(Texts([entry.row for entry in read], settings).sketches)
     # Rows far below the list's likely end need not be compared with the others.
-    unread, wanted = sample[len(read) :], 4 * size / rows
+    unread, wanted = survey.sample[len(read) :], 4 * size / survey.rows
     floor = -np.inf
     if wanted < 1 and wanted * len(unread) >= 20:
         skimmed = student.skim(Texts([entry.row for entry in unread], settings))
@@ -173,7 +181,7 @@ def _shortlist(
     ranking = Ranking(size)
     skim = partial(_skim, student, known, floor)
     with closing(on_cores(skim, corpus.chunks(), jobs)) as results:
-        for candidates in track(results, "Skimming every row"):
+        for candidates in track(results, "Skimming every row", survey.chunks):
             ranking.add(candidates)
     return [Entry(found.row, found.record, **found.added) for found in ranking.best()]
 
