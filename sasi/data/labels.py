@@ -17,7 +17,10 @@ __all__ = ["LabelReading", "is_missing", "read_labels"]
 
 LEVELS = (1, 2, 3, 4, 5)
 FIRST_POSITIVE_LEVEL = 3
-MAX_CLASSES = 1000
+MAX_CLASSES = 200
+# As `positive=`: where nothing tells which class is sought, the last in sorted order, as in
+# scikit-learn. For callers that speak of every class by its name.
+LAST_IF_TIED = "(the last class, if tied)"
 
 Key = int | float | str
 
@@ -93,6 +96,7 @@ def read_labels(
     """Decide what the labels mean; `kind` and `positive` override. Missing ones are ignored."""
     if kind not in (None, "levels", "classes"):
         raise SasiError(f"`labels=` is 'levels' or 'classes', not {kind!r}")
+    positive = None if positive is LAST_IF_TIED else positive
     counts = _count_classes(as_list(values, "labels"))
     if not counts:
         raise SasiError("no row has a label; label some rows of each class")
