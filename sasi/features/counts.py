@@ -24,7 +24,7 @@ def count_punctuation(texts: Texts) -> np.ndarray:
     is_word = (tokens.kinds == token.WORD) | (tokens.kinds >= token.LINK)
     marks = [row_counts(tokens.characters == ord(m), tokens.character_offsets) for m in '!?"']
     capitalised = row_counts(tokens.cases != token.LOWER, tokens.offsets)
-    return np.column_stack([row_counts(is_word, tokens.offsets), *marks, capitalised])
+    return np.array([row_counts(is_word, tokens.offsets), *marks, capitalised]).T.copy()
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Punctuation(View, name="punctuation", saves="logarithmic"):
 
 
 _STRENGTHS = ("very negative words", "negative words", "positive words", "very positive words")
-_STRONG = 2.0  # on VADER's scale of -4 to 4
+_STRENGTH_CUTS = np.array([-2, 0, 2], np.float32)  # on VADER's scale of -4 to 4
 
 
 @dataclass
@@ -81,7 +81,7 @@ class Polarity(View, name="polarity", saves="lexicon"):
 
     def _strengths(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         known, valences = self.lexicon.find(tokens)
-        return known, np.searchsorted([-_STRONG, 0, _STRONG], valences, "right")
+        return known, _STRENGTH_CUTS.searchsorted(valences, "right")
 
     def transform(self, texts: Texts) -> np.ndarray:
         known, strengths = self._strengths(texts.tokens)

@@ -3,7 +3,9 @@
 Saved models depend on these hashes, so any change here is a new model format.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import sparse
@@ -13,9 +15,12 @@ from sasi.features.view import Clue, View
 from sasi.text.ragged import blocks, lengths_of, offsets_of
 
 COLUMN_BITS = 20
-_ROW_BITS = 32 - COLUMN_BITS
-_SORTED_AT_ONCE = 10_000  # positions; short sorts are faster than one long one
-_MULTIPLIER = np.uint32(0x9E3779B1)
+_SORTED_AT_ONCE = 30_000  # features; short sorts are faster than one long one
+# As arrays, which NumPy takes in faster than numbers.
+_MULTIPLIER, _ROW_BITS, _COLUMN_MASK = (
+    np.array(number, np.uint32) for number in (0x9E3779B1, 32 - COLUMN_BITS, 2**COLUMN_BITS - 1)
+)
+_ROW_KEYS = np.arange(1 << _ROW_BITS, dtype=np.uint32) << COLUMN_BITS
 
 # The hash of a feature that is not there, such as an n-gram that would run past its text.
 ABSENT = 0
@@ -60,34 +65,48 @@ def ngrams(symbols: np.ndarray, offsets: np.ndarray, shortest: int, longest: int
     np.multiply(symbols, _MULTIPLIER, out=grid[0])
     for n in range(1, longest):
         combine(grid[n - 1, :-n], symbols[n:], out=grid[n, :-n])
-        cut_overhang(grid[n], offsets, n)
+    cut_overhang(grid[1:], offsets)
     return grid[shortest - 1 :]
 
 
-def cut_overhang(line: np.ndarray, offsets: np.ndarray, reach: int) -> None:
-    """Drop the features that start within `reach` positions of their text's end."""
-    last = offsets[1:] - np.arange(1, reach + 1)[:, None]
-    line[last[last >= offsets[:-1]]] = ABSENT
+def cut_overhang(grid: np.ndarray, offsets: np.ndarray) -> None:
+    """Drop what starts too near its text's end, given that line i reaches i + 1 positions on."""
+    if grid.size:
+        # Before a short text's start lies an earlier text's end, which is nearer still.
+        lines, back = _overhang(len(grid))
+        grid[lines, np.maximum(offsets[1:] - back, 0)] = ABSENT
+
+
+@cache
+def _overhang(lines: int) -> tuple[np.ndarray, np.ndarray]:
+    line, back = np.tril_indices(lines)
+    return line[:, None], back[:, None] + 1
+
+
+def _columns(grid: np.ndarray, offsets: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For a few texts at a time: their features' columns, ABSENT where one is repeated within
+    a text, and the offsets that cut them into texts."""
+    for start, stop in blocks(offsets, _SORTED_AT_ONCE // len(grid), len(_ROW_KEYS)):
+        some = offsets[start : stop + 1]
+        # Sorting (row, column) keys brings a text's repeated features together.
+        keys = grid[:, some[0] : some[-1]] >> _ROW_BITS
+        if stop - start > 1:
+            keys |= _ROW_KEYS[: stop - start].repeat(lengths_of(some))
+        keys = keys.ravel()
+        keys.sort()
+        columns = keys & _COLUMN_MASK
+        columns[1:] *= keys[1:] != keys[:-1]
+        yield columns, (some - some[0]) * len(grid)
 
 
 def presence(grid: np.ndarray, offsets: np.ndarray) -> sparse.csr_array:
     """Texts x hashed features, 1 where the text has the feature."""
-    lengths = lengths_of(offsets)
-    columns, counts = [np.zeros(0, np.uint32)], [np.zeros(0, np.int64)]
-    for start, stop in blocks(offsets, _SORTED_AT_ONCE, (1 << _ROW_BITS) - 1):
-        # Sorting (row, column) keys brings a text's repeated features together.
-        row_keys = np.arange(stop - start + 1, dtype=np.uint32) << COLUMN_BITS
-        keys = grid[:, offsets[start] : offsets[stop]] >> _ROW_BITS
-        keys |= row_keys[:-1].repeat(lengths[start:stop])
-        keys = keys.ravel()
-        keys.sort()
-        wanted = (keys << _ROW_BITS) != ABSENT
-        wanted[1:] &= keys[1:] != keys[:-1]
-        keys = keys.compress(wanted)
-        counts.append(lengths_of(keys.searchsorted(row_keys)))
-        keys &= (1 << COLUMN_BITS) - 1
-        columns.append(keys)
-    indices = np.concatenate(columns).view(np.int32)
+    found, counts = [np.zeros(0, np.uint32)], [np.zeros(0, np.int64)]
+    for columns, cuts in _columns(grid, offsets):
+        places = (columns != ABSENT).nonzero()[0]
+        found.append(columns.take(places))
+        counts.append(lengths_of(places.searchsorted(cuts)))
+    indices = np.concatenate(found).view(np.int32)
     pointers = offsets_of(np.concatenate(counts))
     return sparse.csr_array(
         (
@@ -95,5 +114,18 @@ def presence(grid: np.ndarray, offsets: np.ndarray) -> sparse.csr_array:
             indices,
             pointers.astype(np.int32) if len(indices) < 2**31 else pointers,
         ),
-        shape=(len(lengths), 1 << COLUMN_BITS),
+        shape=(len(offsets) - 1, 1 << COLUMN_BITS),
     )
+
+
+def sum_present(grid: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """`presence(grid, offsets) @ table` without the matrix, for a table that is 0 at ABSENT."""
+    sums = np.zeros(len(offsets) - 1, table.dtype)
+    filled = lengths_of(offsets).nonzero()[0]
+    if len(filled) < len(sums):  # reduceat cannot sum nothing
+        offsets = np.append(offsets[filled], offsets[-1])
+    done = 0
+    for columns, cuts in _columns(grid, offsets):
+        rows = filled[done : (done := done + len(cuts) - 1)]
+        sums[rows] = np.add.reduceat(table.take(columns), cuts[:-1])
+    return sums

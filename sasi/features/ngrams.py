@@ -15,6 +15,10 @@ from sasi.text.hashing import word_ids
 from sasi.text.tokens import WORD, Tokens
 
 
+_NOTHING = np.zeros((), np.uint32)  # the hash of an n-gram before its first symbol
+_AROUND = np.array([[0], [1], [2], [-1]])
+
+
 @dataclass
 class TextOnlyView(HashedView):
     """Depends on no word class, so one matrix serves every fold and round."""
@@ -68,12 +72,12 @@ class Capitals(TextOnlyView, name="capitals"):
         characters = texts.tokens.characters
         at = texts.tokens.capitals
         # A space closes each text and opens the next, so these never read another text.
-        before, here, after, beyond = (
-            characters.take(at + step, mode="clip") for step in (-1, 0, 1, 2)
-        )
-        one = combine(np.zeros_like(here), here)
-        two = combine(one, after)
-        grid = np.stack([one, two, combine(two, beyond), combine(two, ~before)])
+        grid = characters.take(at + _AROUND, mode="clip")
+        here, after, beyond, before = grid
+        combine(_NOTHING, here, out=here)
+        combine(here, after, out=after)
+        combine(after, beyond, out=beyond)
+        combine(after, ~before, out=before)
         return grid, at.searchsorted(texts.tokens.character_offsets)
 
     def clue(self, text: Texts, line: int, position: int) -> Clue:
@@ -128,11 +132,11 @@ class Pairs(HashedView, name="pairs", saves="reach"):
         stream = texts.stream()
         words = narrow(stream.symbols.take(stream.hfw_places))
         offsets = stream.hfw_places.searchsorted(stream.offsets)
-        firsts = combine(np.zeros_like(words), words)
+        firsts = combine(_NOTHING, words)
         grid = np.empty((self.reach, len(words)), np.uint32)
         for gap, line in enumerate(grid, 1):
             combine(firsts[:-gap], words[gap:], out=line[:-gap])
-            cut_overhang(line, offsets, gap)
+        cut_overhang(grid, offsets)
         return grid, offsets
 
     def clue(self, text: Texts, line: int, position: int) -> Clue:

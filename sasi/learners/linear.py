@@ -6,14 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from sasi.data.targets import HeldOut, Split, Targets
-from sasi.features.hashed import COLUMN_BITS
-from sasi.features.texts import Matrix
-from sasi.features.view import Block
+from sasi.features.hashed import ABSENT, COLUMN_BITS, HashedView, sum_present
+from sasi.features.texts import Matrix, Texts
+from sasi.features.view import Block, View
 from sasi.learners.calibration import Calibration
 from sasi.learners.learner import Breakdown, Learner, unfitted
 from sasi.learners.ridge import Design, fit_ridge
 from sasi.learners.scaling import Scaling, TfIdf, fit_scaling, scale, view_shares
 from sasi.stored import Stored
+
+_TINY = np.array(1e-30, np.float32)  # a text with no known feature has no length
 
 
 @dataclass
@@ -21,23 +23,26 @@ class ViewWeights(Stored, name="view-weights", saves="scaling weights"):
     scaling: Scaling
     weights: np.ndarray  # scaled features x scored classes
 
+    def decide(self, matrix: Matrix) -> np.ndarray:
+        return self.scaling.apply(matrix) @ self.weights
+
+    def decide_texts(self, view: View, texts: Texts) -> np.ndarray:
+        if not isinstance(view, HashedView) or self.weights.shape[1] > 1:
+            return self.decide(view.transform(texts))
+        sums = sum_present(*view.hashes(texts), self._by_column)[:, None]
+        return sums.real / np.sqrt(sums.imag + _TINY)
+
     @cached_property
     def _by_column(self) -> np.ndarray:
-        """For one class, two tables over all hashes: weight x idf, and idf squared.
+        """For one class, over all hashes: weight x idf, and as the imaginary part idf squared.
 
-        A product with each gives a text's sum and its length, so no vector is ever scaled.
+        One sum then gives a text's product and its length, so no vector is ever scaled.
         """
         assert isinstance(self.scaling, TfIdf)
-        tables, idf = np.zeros((2, 1 << COLUMN_BITS), np.float32), self.scaling.idf
-        tables[:, self.scaling.columns] = self.weights[:, 0] * idf, idf**2
-        return tables
-
-    def decide(self, matrix: Matrix) -> np.ndarray:
-        hashed = isinstance(self.scaling, TfIdf) and matrix.shape[1] == 1 << COLUMN_BITS
-        if not hashed or self.weights.shape[1] > 1:
-            return self.scaling.apply(matrix) @ self.weights
-        sums, squares = (matrix @ table for table in self._by_column)
-        return (sums / np.sqrt(np.where(squares > 0, squares, 1)))[:, None]
+        table, idf = np.zeros(1 << COLUMN_BITS, np.complex64), self.scaling.idf
+        table[self.scaling.columns] = self.weights[:, 0] * idf + 1j * idf**2
+        table[ABSENT] = 0
+        return table
 
     def contributions(self, matrix: Matrix, column: int) -> tuple[np.ndarray, np.ndarray]:
         """The columns of one text that count, and what each adds to its decision."""
@@ -65,6 +70,10 @@ class LinearScores(Learner, name="linear", saves="views bias"):
     def decide(self, blocks: list[Block]) -> np.ndarray:
         parts = (view.decide(block.matrix) for view, block in zip(self.views, blocks, strict=True))
         return sum(parts, self.bias.astype(float))
+
+    def decide_texts(self, views: list[View], texts: Texts) -> np.ndarray:
+        pairs = zip(self.views, views, strict=True)
+        return sum((own.decide_texts(view, texts) for own, view in pairs), self.bias.astype(float))
 
     def break_down(self, blocks: list[Block], column: int) -> Breakdown:
         pairs = zip(self.views, blocks, strict=True)

@@ -50,7 +50,7 @@ def _describe(character: str) -> int:
 def describe(codes: np.ndarray) -> np.ndarray:
     """The description of each code point."""
     described = _descriptions.take(codes)
-    if described.all():
+    if np.count_nonzero(described) == len(described):
         return described
     for code in np.unique(codes[described == 0]).tolist():
         _descriptions[code] = _describe(chr(code))

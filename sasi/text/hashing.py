@@ -10,8 +10,9 @@ import numpy as np
 
 from sasi.text.ragged import offsets_of
 
-MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
+# As arrays, which NumPy takes in faster than numbers.
+MULTIPLIER = np.array(0x9E3779B97F4A7C15, np.uint64)
+_HALF = np.array(32, np.uint64)
 _MOST_KEPT_BITS = 19  # enough for a usual batch; one huge text must not hold memory for good
 
 
@@ -41,7 +42,7 @@ def hash_spans(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.n
     up, down = (_kept_powers if bits <= _MOST_KEPT_BITS else _powers)(bits)
     running = np.zeros(len(values) + 1, np.uint64)
     np.multiply(values, up[: len(values)], out=running[1:])
-    running.cumsum(out=running)
+    np.add.accumulate(running, out=running)
     return mix((running.take(ends) - running.take(starts)) * down.take(starts) * MULTIPLIER)
 
 
@@ -55,20 +56,29 @@ class IdIndex:
     """Finds ids in a list of distinct ones, several times faster than a binary search."""
 
     def __init__(self, ids: np.ndarray) -> None:
-        order = np.argsort(ids)
-        self._sorted = np.append(ids[order], np.uint64(2**64 - 1))
-        self._places = np.append(order, -1).astype(np.int32)
-        self._shift = np.uint64(64 - min(len(ids).bit_length() + 5, 22))
+        # Entries count from 1. Entry 0 is an empty bucket's, and the last a crowded one's.
+        self._ids = np.zeros(len(ids) + 2, np.uint64)
+        self._ids[1:-1] = ids
+        self._order = np.argsort(ids)
+        self._sorted = ids[self._order]
+        self._bits = min(len(ids).bit_length() + 4, 22)
+        self._shift = np.array(64 - self._bits, np.uint64)
 
     @cached_property
-    def _first_in_bucket(self) -> np.ndarray:
-        floors = np.arange(1 << (64 - int(self._shift)), dtype=np.uint64) << self._shift
-        return self._sorted.searchsorted(floors)
+    def _buckets(self) -> np.ndarray:
+        """The entry for each value of an id's highest bits."""
+        entries = np.zeros(1 << self._bits, np.min_scalar_type(len(self._ids)))
+        buckets = self._sorted >> self._shift
+        entries[buckets] = self._order + 1
+        entries[buckets[1:][buckets[1:] == buckets[:-1]]] = len(self._ids) - 1
+        return entries
 
     def find(self, ids: np.ndarray) -> np.ndarray:
         """Each id's place in the list, or -1."""
-        guess = self._first_in_bucket.take((ids >> self._shift).view(np.int64))
-        crowded = (self._sorted.take(guess) < ids).nonzero()[0]
-        guess[crowded] = self._sorted.searchsorted(ids[crowded])
-        guess[self._sorted.take(guess) != ids] = -1
-        return self._places.take(guess)
+        entries = self._buckets.take((ids >> self._shift).view(np.int64)).astype(np.intp)
+        if len(crowded := (entries == len(self._ids) - 1).nonzero()[0]):
+            nearest = self._sorted.searchsorted(ids.take(crowded))
+            entries[crowded] = self._order.take(nearest, mode="clip") + 1
+        entries *= self._ids.take(entries) == ids
+        entries -= 1
+        return entries

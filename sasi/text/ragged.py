@@ -7,7 +7,7 @@ import numpy as np
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, out=offsets[1:], dtype=np.int64)
     return offsets
 
 
@@ -30,6 +30,9 @@ def take_rows(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nda
 def blocks(offsets: np.ndarray, size: int, most_rows: int) -> Iterator[tuple[int, int]]:
     """Ranges of rows that hold at most `size` items, or one longer row."""
     start, rows = 0, len(offsets) - 1
+    if 0 < rows <= most_rows and offsets[-1] <= size:
+        yield start, rows
+        return
     while start < rows:
         fitting = int(offsets.searchsorted(offsets[start] + size, "right")) - 1
         stop = min(max(fitting, start + 1), start + most_rows)

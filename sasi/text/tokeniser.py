@@ -29,7 +29,7 @@ _HTML_TAG = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LABEL_TAG = re.compile(r"#(?i:sarcasm|sarcastic|irony|ironic|not)\b *")
-_INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
+_RESPELLED = {**dict.fromkeys("\u00ad\u200e\u200f\u2060\ufeff", ""), "…": "..."}
 
 
 def clean(texts: Sequence[str], keep_label_tags: bool = False) -> str:
@@ -37,9 +37,9 @@ def clean(texts: Sequence[str], keep_label_tags: bool = False) -> str:
     joined = SEPARATOR.join([normalize("NFC", text).replace(SEPARATOR, " ") for text in texts])
     joined = _HTML_TAG.sub(" ", joined + SEPARATOR)
     joined = _ENTITY.sub(lambda entity: html.unescape(entity[0]), joined)
-    for character in _INVISIBLE:
-        joined = joined.replace(character, "")
-    joined = joined.replace("…", "...")
+    for character, plain in _RESPELLED.items():
+        if character in joined:  # far faster than a replacement that finds nothing
+            joined = joined.replace(character, plain)
     return joined if keep_label_tags else _LABEL_TAG.sub("", joined)
 
 
@@ -76,8 +76,9 @@ def tokenise(texts: Sequence[str], keep_label_tags: bool = False) -> Tokens:
 
 
 def _tokenise_block(cleaned: str) -> Tokens:
-    # A separator at both ends gives every real character two neighbours.
-    joined = SEPARATOR + cleaned
+    # A separator before each text and a space after it give every character two neighbours.
+    texts = cleaned.split(SEPARATOR)
+    joined = SEPARATOR + f" {SEPARATOR}".join(texts)
     codes = code_points(joined)
     described = char.describe(codes)
     folded = described & char.FOLDED
@@ -86,43 +87,69 @@ def _tokenise_block(cleaned: str) -> Tokens:
 
     continues, kind_at = _continuations(folded, classes)
     shown = classes != char.SPACE
-    in_stream = np.ones(len(codes), bool)
+    # The characters that n-grams see: spaces squeezed, and one sign for a whole link.
+    stream = described & (char.FOLDED | char.CAPITAL)
+    in_stream = shown.copy()
+    in_stream[1:] |= shown[:-1]
+    in_stream[separators[:-1]] = True
     for kind, pattern in _SPANS:
-        spans = np.fromiter(chain.from_iterable(map(re.Match.span, pattern.finditer(joined))), int)
-        if len(spans):
+        if found := pattern.search(joined):
+            matches = pattern.finditer(joined, found.start())
+            spans = np.fromiter(chain.from_iterable(map(re.Match.span, matches)), int)
             first, past = spans[::2], spans[1::2]
             rest = spread(first + 1, past - first - 1)
             continues[first], continues[past], continues[rest] = False, False, True
             kind_at[first] = kind
             if kind == token.LINK:
                 in_stream[rest] = False
+                stream[first] = ord("🔗")
 
     starts = (shown & ~continues).nonzero()[0]
     ends = (shown[:-1] & ~continues[1:]).nonzero()[0] + 1
     kinds = kind_at.take(starts)
     offsets = starts.searchsorted(separators)
     text_starts = (separators[:-1] + 1).repeat(offsets[1:] - offsets[:-1])
-    characters, character_offsets = _stream(described, shown, in_stream, separators, starts, kinds)
     return Tokens(
-        texts=cleaned.split(SEPARATOR)[:-1],
+        texts=texts[:-1],
         offsets=offsets,
         words=_words(folded, starts, ends, kinds),
         kinds=kinds,
         cases=_cases(described, starts, ends),
         starts=(starts - text_starts).astype(np.int32),
         ends=(ends - text_starts).astype(np.int32),
-        characters=characters,
-        character_offsets=character_offsets,
+        characters=stream[in_stream],
+        character_offsets=separators - (~in_stream).nonzero()[0].searchsorted(separators),
     )
+
+
+# What a punctuation mark does, by its sign and by the classes before and after it.
+_OTHER, _APOSTROPHE, _POINT, _BANG, _AT, _HASH = range(6)
+_SIGNS = np.zeros(128, np.intp)  # by code point; the last stands for all higher ones
+_SIGNS[code_points("'.,:!?@#")] = _APOSTROPHE, *[_POINT] * 3, _BANG, _BANG, _AT, _HASH
+_NEIGHBOURS = np.array([[-1], [0], [1]])
+
+
+def _punctuation_rules() -> np.ndarray:
+    """The kind of token that a mark would start, and whether it joins each neighbour."""
+    sign, before, after = np.indices((_HASH + 1, char.PUNCTUATION + 1, char.PUNCTUATION + 1))
+    after_word, before_word = (np.isin(side, [char.LETTER, char.DIGIT]) for side in (before, after))
+    inside = (sign == _APOSTROPHE) & after_word & (after == char.LETTER)  # don't, 90's
+    inside |= (sign == _POINT) & (before == char.DIGIT) & (after == char.DIGIT)  # 3.5, 1,000
+    user = (sign == _AT) & ~after_word & before_word
+    hashtag = (sign == _HASH) & (after == char.LETTER)  # but not "#1"
+    kind = np.select([user, hashtag], [token.USER, token.HASHTAG], token.PUNCTUATION)
+    return np.array([kind, inside, inside | user | hashtag], np.uint8)
+
+
+_RULES = _punctuation_rules()
 
 
 def _continuations(folded: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which characters continue a token, and the kind of token that each would start."""
     mark = classes == char.MARK
     continues = np.zeros(len(classes), bool)
-    if mark.any():
+    if len(marks := mark.nonzero()[0]):
         # A mark takes the class of what it stands on: ि in a word, a skin tone on 👍.
-        marks = mark.nonzero()[0]
         bases = np.maximum.accumulate(np.where(mark[marks - 1], 0, marks - 1))
         classes = classes.copy()
         classes[marks] = np.where(classes[bases] == char.SPACE, char.ALONE, classes[bases])
@@ -136,29 +163,17 @@ def _continuations(folded: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray,
     in_word = (classes == char.LETTER) | (classes == char.DIGIT)
     continues[1:] |= in_word[1:] & in_word[:-1]
 
-    at = ((classes == char.PUNCTUATION) & ~mark).nonzero()[0]
-    here, previous = folded.take(at), folded.take(at - 1)
-    before, after = classes.take(at - 1), classes.take(at + 1)
-    after_word = in_word.take(at - 1)
-    inside = (here == ord("'")) & after_word & (after == char.LETTER)  # don't, 90's
-    inside |= _among(here, ".,:") & (before == char.DIGIT) & (after == char.DIGIT)  # 3.5, 1,000
-    repeated = (here == previous) | (_among(here, "!?") & _among(previous, "!?"))  # ..., ?!
-    user = (here == ord("@")) & ~after_word & in_word.take(at + 1)
-    hashtag = (here == ord("#")) & (after == char.LETTER)  # but not "#1"
-    prefix = user | hashtag
-    continues[at] = (inside | repeated) & ~prefix
-    continues[at[inside | prefix] + 1] = True
-
     kind_at = np.zeros(len(classes), np.uint8)
-    kind_at[at] = np.where(user, token.USER, np.where(hashtag, token.HASHTAG, token.PUNCTUATION))
+    at = ((classes == char.PUNCTUATION) & ~mark).nonzero()[0]
+    around = at + _NEIGHBOURS
+    previous, here = folded.take(around[:2])
+    before, _, after = classes.take(around)
+    sign, sign_before = _SIGNS.take(here, mode="clip"), _SIGNS.take(previous, mode="clip")
+    kind_at[at], joins_before, joins_after = _RULES[:, sign, before, after]
+    repeated = (here == previous) | ((sign == _BANG) & (sign_before == _BANG))  # ..., ?!
+    continues[at] = joins_before | (repeated & ~joins_after.view(bool))
+    continues[around[2]] |= joins_after.view(bool)
     return continues, kind_at
-
-
-def _among(codes: np.ndarray, characters: str) -> np.ndarray:
-    found = codes == ord(characters[0])
-    for character in characters[1:]:
-        found |= codes == ord(character)
-    return found
 
 
 def _words(
@@ -179,26 +194,3 @@ def _cases(described: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.nd
     first = described.take(starts) & char.CAPITAL
     rest = first & described.take(starts + 1) & described.take(ends - 1)
     return (first != 0).view(np.uint8) + ((rest != 0) & (ends - starts > 1))
-
-
-def _stream(
-    described: np.ndarray,
-    shown: np.ndarray,
-    in_stream: np.ndarray,
-    separators: np.ndarray,
-    starts: np.ndarray,
-    kinds: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The characters that n-grams see: spaces squeezed, and one sign for a whole link."""
-    stream = described & (char.FOLDED | char.CAPITAL)
-    stream[starts[kinds == token.LINK]] = ord("🔗")
-    in_stream[1:] &= shown[1:] | shown[:-1]
-    in_stream[separators] = False
-    dropped = (~in_stream).nonzero()[0]
-    bounds = separators - dropped.searchsorted(separators)
-    stream = stream.compress(in_stream)
-    # Each text opens with a space, and closes with one unless it has its own.
-    unclosed = bounds[1:][shown.take(separators[1:] - 1)]
-    spaces = np.sort(np.concatenate([bounds[:-1], unclosed]))
-    added = offsets_of(1 + shown.take(separators[1:] - 1))
-    return np.insert(stream, spaces, ord(" ")), bounds + added

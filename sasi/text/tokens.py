@@ -62,18 +62,21 @@ class Tokens:
 
     @cached_property
     def edged_offsets(self) -> np.ndarray:
-        return self.offsets + 2 * np.arange(len(self.offsets))
+        return self.offsets + np.arange(0, 2 * len(self.offsets), 2)
 
     @cached_property
-    def _edged_places(self) -> np.ndarray:
-        return np.arange(1, len(self.words) + 1) + 2 * self.rows
+    def _edged_sources(self) -> np.ndarray:
+        """For each place between and at the edges, its token; the edges count as two more."""
+        count, offsets = len(self.words), self.edged_offsets
+        before = np.arange(1, 2 * len(self), 2).repeat(lengths_of(offsets))
+        sources = np.arange(len(before)) - before
+        sources[offsets[:-1]], sources[offsets[1:] - 1] = count, count + 1
+        return sources
 
     def with_edges(self, values: np.ndarray, start: object, end: object) -> np.ndarray:
         """One value a token, with `start` before each text and `end` after it."""
-        edged = np.full(self.edged_offsets[-1], end, values.dtype)
-        edged[self.edged_offsets[:-1]] = start
-        edged[self._edged_places] = values
-        return edged
+        edges = np.array([start, end], values.dtype)
+        return np.concatenate([values, edges]).take(self._edged_sources)
 
     @cached_property
     def capitals(self) -> np.ndarray:

@@ -50,8 +50,12 @@ class WordClasses(Stored, name="word-classes", saves="ids in_band"):
     def _index(self) -> IdIndex:
         return IdIndex(self.ids)
 
+    @cached_property
+    def _is_cw(self) -> np.ndarray:
+        return np.append(self.in_band, True)  # the last is for any other word
+
     def classify(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """For each token: is it an HFW, and is it a CW?"""
         places = self._index.find(tokens.symbols)
         only_hfw = tokens.kinds >= PUNCTUATION
-        return (places >= 0) | only_hfw, np.append(self.in_band, True).take(places) & ~only_hfw
+        return (places >= 0) | only_hfw, self._is_cw.take(places) & ~only_hfw
