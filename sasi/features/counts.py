@@ -16,12 +16,13 @@ from sasi.text.ragged import row_counts
 from sasi.text.tokens import Tokens
 
 NAMES = ("words", "exclamation marks", "question marks", "quotation marks", "capitalised words")
+_IS_WORD = np.array([kind == token.WORD or bool(tag) for kind, tag in enumerate(token.TAGS)])
 
 
 def count_punctuation(texts: Texts) -> np.ndarray:
     """Texts x NAMES."""
     tokens = texts.tokens
-    is_word = (tokens.kinds == token.WORD) | (tokens.kinds >= token.LINK)
+    is_word = _IS_WORD.take(tokens.kinds)
     marks = [row_counts(tokens.characters == ord(m), tokens.character_offsets) for m in '!?"']
     capitalised = row_counts(tokens.cases != token.LOWER, tokens.offsets)
     return np.array([row_counts(is_word, tokens.offsets), *marks, capitalised]).T.copy()

@@ -20,7 +20,7 @@ _SORTED_AT_ONCE = 30_000  # features; short sorts are faster than one long one
 _MULTIPLIER, _ROW_BITS, _COLUMN_MASK = (
     np.array(number, np.uint32) for number in (0x9E3779B1, 32 - COLUMN_BITS, 2**COLUMN_BITS - 1)
 )
-_ROW_KEYS = np.arange(1 << _ROW_BITS, dtype=np.uint32) << COLUMN_BITS
+_ROW_KEYS = np.arange(2 ** (32 - COLUMN_BITS), dtype=np.uint32) << COLUMN_BITS
 
 # The hash of a feature that is not there, such as an n-gram that would run past its text.
 ABSENT = 0
@@ -94,9 +94,10 @@ def _columns(grid: np.ndarray, offsets: np.ndarray) -> Iterator[tuple[np.ndarray
             keys |= _ROW_KEYS[: stop - start].repeat(lengths_of(some))
         keys = keys.ravel()
         keys.sort()
-        columns = keys & _COLUMN_MASK
-        columns[1:] *= keys[1:] != keys[:-1]
-        yield columns, (some - some[0]) * len(grid)
+        later = keys[1:]
+        later *= (later != keys[:-1]).astype(np.uint32)
+        keys &= _COLUMN_MASK
+        yield keys, (some - some[0] if start else some) * len(grid)
 
 
 def presence(grid: np.ndarray, offsets: np.ndarray) -> sparse.csr_array:
@@ -120,12 +121,14 @@ def presence(grid: np.ndarray, offsets: np.ndarray) -> sparse.csr_array:
 
 def sum_present(grid: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> np.ndarray:
     """`presence(grid, offsets) @ table` without the matrix, for a table that is 0 at ABSENT."""
-    sums = np.zeros(len(offsets) - 1, table.dtype)
-    filled = lengths_of(offsets).nonzero()[0]
-    if len(filled) < len(sums):  # reduceat cannot sum nothing
-        offsets = np.append(offsets[filled], offsets[-1])
-    done = 0
-    for columns, cuts in _columns(grid, offsets):
-        rows = filled[done : (done := done + len(cuts) - 1)]
-        sums[rows] = np.add.reduceat(table.take(columns), cuts[:-1])
-    return sums
+    filled = (offsets[1:] > offsets[:-1]).nonzero()[0]
+    if not 0 < len(filled) == len(offsets) - 1:  # reduceat cannot sum nothing
+        sums = np.zeros(len(offsets) - 1, table.dtype)
+        if len(filled):
+            sums[filled] = sum_present(grid, np.append(offsets[filled], offsets[-1]), table)
+        return sums
+    parts = [
+        np.add.reduceat(table.take(columns, mode="wrap"), cuts[:-1])  # the fastest mode
+        for columns, cuts in _columns(grid, offsets)
+    ]
+    return np.concatenate(parts)

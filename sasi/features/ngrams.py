@@ -14,7 +14,6 @@ from sasi.text.characters import FOLDED
 from sasi.text.hashing import word_ids
 from sasi.text.tokens import WORD, Tokens
 
-
 _NOTHING = np.zeros((), np.uint32)  # the hash of an n-gram before its first symbol
 _AROUND = np.array([[0], [1], [2], [-1]])
 

@@ -1,6 +1,7 @@
 """Puts each view's matrix on a common scale, at which a typical row has unit length."""
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 from scipy import sparse
@@ -48,8 +49,8 @@ class Standard(Stored, name="standard", saves="mean spread"):
         return Standard(values.mean(axis=0, dtype=float), np.where(spread > 1e-9, spread, np.inf))
 
     def apply(self, values: np.ndarray) -> np.ndarray:
-        standard = ((values - self.mean) / self.spread).clip(-_FARTHEST, _FARTHEST)
-        return standard / np.sqrt(len(self.mean))
+        standard = (values - self.mean) / self.spread
+        return np.minimum(np.maximum(standard, -_FARTHEST), _FARTHEST) / sqrt(len(self.mean))
 
 
 Scaling = TfIdf | Standard

@@ -49,7 +49,7 @@ def _describe(character: str) -> int:
 
 def describe(codes: np.ndarray) -> np.ndarray:
     """The description of each code point."""
-    described = _descriptions.take(codes)
+    described = _descriptions.take(codes, mode="wrap")  # the fastest mode
     if np.count_nonzero(described) == len(described):
         return described
     for code in np.unique(codes[described == 0]).tolist():

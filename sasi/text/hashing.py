@@ -61,7 +61,7 @@ class IdIndex:
         self._ids[1:-1] = ids
         self._order = np.argsort(ids)
         self._sorted = ids[self._order]
-        self._bits = min(len(ids).bit_length() + 4, 22)
+        self._bits = min(len(ids).bit_length() + 5, 22)
         self._shift = np.array(64 - self._bits, np.uint64)
 
     @cached_property
@@ -75,10 +75,11 @@ class IdIndex:
 
     def find(self, ids: np.ndarray) -> np.ndarray:
         """Each id's place in the list, or -1."""
-        entries = self._buckets.take((ids >> self._shift).view(np.int64)).astype(np.intp)
+        buckets = (ids >> self._shift).view(np.int64)
+        entries = self._buckets.take(buckets, mode="wrap").astype(np.intp)  # the fastest mode
         if len(crowded := (entries == len(self._ids) - 1).nonzero()[0]):
             nearest = self._sorted.searchsorted(ids.take(crowded))
             entries[crowded] = self._order.take(nearest, mode="clip") + 1
-        entries *= self._ids.take(entries) == ids
+        entries *= self._ids.take(entries, mode="wrap") == ids
         entries -= 1
         return entries

@@ -66,6 +66,8 @@ _SPANS = (
 def tokenise(texts: Sequence[str], keep_label_tags: bool = False) -> Tokens:
     if not len(texts):
         return _tokenise_block("")
+    if len(texts) == 1:
+        return _tokenise_block(clean(texts, keep_label_tags))
     offsets = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)))
     return Tokens.join(
         [
@@ -104,8 +106,9 @@ def _tokenise_block(cleaned: str) -> Tokens:
                 in_stream[rest] = False
                 stream[first] = ord("🔗")
 
-    starts = (shown & ~continues).nonzero()[0]
-    ends = (shown[:-1] & ~continues[1:]).nonzero()[0] + 1
+    opens = ~continues
+    starts = (shown & opens).nonzero()[0]
+    ends = (shown[:-1] & opens[1:]).nonzero()[0] + 1
     kinds = kind_at.take(starts)
     offsets = starts.searchsorted(separators)
     text_starts = (separators[:-1] + 1).repeat(offsets[1:] - offsets[:-1])
@@ -114,7 +117,7 @@ def _tokenise_block(cleaned: str) -> Tokens:
         offsets=offsets,
         words=_words(folded, starts, ends, kinds),
         kinds=kinds,
-        cases=_cases(described, starts, ends),
+        cases=_cases(stream >= char.CAPITAL, starts, ends),
         starts=(starts - text_starts).astype(np.int32),
         ends=(ends - text_starts).astype(np.int32),
         characters=stream[in_stream],
@@ -129,8 +132,8 @@ _SIGNS[code_points("'.,:!?@#")] = _APOSTROPHE, *[_POINT] * 3, _BANG, _BANG, _AT,
 _NEIGHBOURS = np.array([[-1], [0], [1]])
 
 
-def _punctuation_rules() -> np.ndarray:
-    """The kind of token that a mark would start, and whether it joins each neighbour."""
+def _punctuation_rules() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The kind of token that a mark would start, and whether it joins before and after."""
     sign, before, after = np.indices((_HASH + 1, char.PUNCTUATION + 1, char.PUNCTUATION + 1))
     after_word, before_word = (np.isin(side, [char.LETTER, char.DIGIT]) for side in (before, after))
     inside = (sign == _APOSTROPHE) & after_word & (after == char.LETTER)  # don't, 90's
@@ -138,25 +141,25 @@ def _punctuation_rules() -> np.ndarray:
     user = (sign == _AT) & ~after_word & before_word
     hashtag = (sign == _HASH) & (after == char.LETTER)  # but not "#1"
     kind = np.select([user, hashtag], [token.USER, token.HASHTAG], token.PUNCTUATION)
-    return np.array([kind, inside, inside | user | hashtag], np.uint8)
+    return kind.astype(np.uint8), inside, inside | user | hashtag
 
 
-_RULES = _punctuation_rules()
+_STARTED, _INSIDE, _JOINS_AFTER = _punctuation_rules()
 
 
 def _continuations(folded: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which characters continue a token, and the kind of token that each would start."""
-    mark = classes == char.MARK
+    own_classes = classes
     continues = np.zeros(len(classes), bool)
-    if len(marks := mark.nonzero()[0]):
+    if len(marks := (classes == char.MARK).nonzero()[0]):
         # A mark takes the class of what it stands on: ि in a word, a skin tone on 👍.
-        bases = np.maximum.accumulate(np.where(mark[marks - 1], 0, marks - 1))
+        bases = np.maximum.accumulate(np.where(classes[marks - 1] == char.MARK, 0, marks - 1))
         classes = classes.copy()
         classes[marks] = np.where(classes[bases] == char.SPACE, char.ALONE, classes[bases])
         continues[marks] = classes[marks - 1] != char.SPACE
         joined = marks[folded[marks] == _JOINER] + 1  # 👨‍👩‍👧
         continues[joined] |= (classes[joined] == char.ALONE) & (classes[joined - 1] == char.ALONE)
-    if (halves := ((classes == char.FLAG) & ~mark).nonzero()[0]).size:  # 🇳🇿🇫🇷 is two pairs
+    if (halves := (own_classes == char.FLAG).nonzero()[0]).size:  # 🇳🇿🇫🇷 is two pairs
         run_starts = np.maximum.accumulate(np.where(np.diff(halves, prepend=-1) > 1, halves, 0))
         continues[halves] = (halves - run_starts) % 2
 
@@ -164,33 +167,38 @@ def _continuations(folded: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray,
     continues[1:] |= in_word[1:] & in_word[:-1]
 
     kind_at = np.zeros(len(classes), np.uint8)
-    at = ((classes == char.PUNCTUATION) & ~mark).nonzero()[0]
+    at = (own_classes == char.PUNCTUATION).nonzero()[0]
     around = at + _NEIGHBOURS
     previous, here = folded.take(around[:2])
     before, _, after = classes.take(around)
     sign, sign_before = _SIGNS.take(here, mode="clip"), _SIGNS.take(previous, mode="clip")
-    kind_at[at], joins_before, joins_after = _RULES[:, sign, before, after]
+    rule = np.ravel_multi_index((sign, before, after), _STARTED.shape)
+    kind_at[at], joins_after = _STARTED.take(rule), _JOINS_AFTER.take(rule)
     repeated = (here == previous) | ((sign == _BANG) & (sign_before == _BANG))  # ..., ?!
-    continues[at] = joins_before | (repeated & ~joins_after.view(bool))
-    continues[around[2]] |= joins_after.view(bool)
+    continues[at] = _INSIDE.take(rule) | (repeated & ~joins_after)
+    continues[around[2]] |= joins_after
     return continues, kind_at
+
+
+# By kind of token: the characters left out of its id at the start, and the most that count.
+_KINDS = np.arange(len(token.TAGS))
+_SKIPPED = (_KINDS == token.HASHTAG).astype(np.intp)
+_COUNTED = np.where(_KINDS == token.PUNCTUATION, token.LONGEST_PUNCTUATION, 1 << 40)
+_ANONYMOUS = np.isin(_KINDS, [token.LINK, token.USER])
 
 
 def _words(
     folded: np.ndarray, starts: np.ndarray, ends: np.ndarray, kinds: np.ndarray
 ) -> np.ndarray:
-    capped = np.minimum(ends, starts + token.LONGEST_PUNCTUATION)
-    words = hash_spans(
-        folded,
-        starts + (kinds == token.HASHTAG),
-        np.where(kinds == token.PUNCTUATION, capped, ends),
-    )
-    anonymous = ((kinds == token.LINK) | (kinds == token.USER)).nonzero()[0]
-    words[anonymous] = token.TAG_IDS.take(kinds[anonymous])
+    kinds = kinds.astype(np.intp)
+    capped = np.minimum(ends, starts + _COUNTED.take(kinds))
+    words = hash_spans(folded, starts + _SKIPPED.take(kinds), capped)
+    if len(anonymous := _ANONYMOUS.take(kinds).nonzero()[0]):
+        words[anonymous] = token.TAG_IDS.take(kinds[anonymous])
     return words
 
 
-def _cases(described: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    first = described.take(starts) & char.CAPITAL
-    rest = first & described.take(starts + 1) & described.take(ends - 1)
-    return (first != 0).view(np.uint8) + ((rest != 0) & (ends - starts > 1))
+def _cases(is_capital: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    first, lasts = is_capital.take(starts), ends - 1
+    rest = first & is_capital[1:].take(starts) & is_capital.take(lasts) & (lasts > starts)
+    return first.view(np.uint8) + rest.view(np.uint8)
