@@ -14,6 +14,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from sasi.errors import SasiError
+from sasi.text.sentences import language_code
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -61,6 +62,8 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
     if all(kinds) and not any(isinstance(value, kind[0]) for kind in kinds if kind):
         wanted = " or ".join(kind[1] for kind in kinds if kind and kind[1] != "None")
         raise SasiError(f"`{name}=` takes {wanted}, not {value!r:.80}")
+    if name == "language":
+        language_code(value)
     if name in _LEAST and isinstance(value, numbers.Real) and value < _LEAST[name]:
         raise SasiError(f"`{name}=` is {_LEAST[name]} or more, not {value}")
     return value.item() if isinstance(value, np.generic) else value

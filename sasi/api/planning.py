@@ -165,8 +165,8 @@ def corpus_inputs(
 
 
 def read_seed_and_corpus(
-    seed: list[Input], corpus: list[Input] | None, labels: LabelOptions
+    seed: list[Input], corpus: list[Input] | None, labels: LabelOptions, yes_no: bool = False
 ) -> tuple[Data, Corpus | None]:
     """A column's name may be meant for the one or the other."""
-    data = read_labelled(seed, labels=labels.labels, positive=labels.positive, strict=not corpus)
+    data = read_labelled(seed, **vars(labels), yes_no=yes_no, strict=not corpus)
     return data, read_corpus(corpus, strict=False) if corpus else None

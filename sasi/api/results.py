@@ -108,6 +108,6 @@ def check_table(out: PathName | None, inputs: Iterable[PathName | None], force: 
 
 
 def check_page(page: PathName | None, inputs: Iterable[PathName | None], force: bool) -> None:
-    check_output(page, inputs, force)
     if page is not None and not str(page).lower().endswith((".html", ".htm")):
         raise SasiError(f"cannot write {page}: a report is a web page; end its name in .html")
+    check_output(page, inputs, force)

@@ -51,7 +51,8 @@ def train_model(
     if plan.expansion.teacher and not unlabelled:
         raise SasiError("`teacher=` labels a corpus; name one with `corpus=`")
     check_output(out, [*paths_of(inputs, unlabelled), *files_named(text, fit)], force)
-    labelled, texts = read_seed_and_corpus(inputs, unlabelled, labels)
+    yes_no = getattr(plan.recipe(), "takes_one_class", False)
+    labelled, texts = read_seed_and_corpus(inputs, unlabelled, labels, yes_no)
     seed = Seed.of(labelled, text.settings())
     if sample_weight is not None:
         given = sample_weight[[labelled.line(row) - 1 for row in range(len(labelled))]]

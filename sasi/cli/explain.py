@@ -18,6 +18,7 @@ _LONGEST_TEXT = 300
 _TITLES = {
     "decision": "What moved the decision (+ is towards {}):",
     "axis": "What placed it among its neighbours (+ is towards {}):",
+    "ranking": "What moved its place in a ranking (+ is towards sarcasm):",
     "shared": "What it shares with its neighbours:",
 }
 
@@ -51,6 +52,8 @@ def command(
 
 
 def _verdict(why: "Explanation") -> str:
+    if why.measure == "ranking":
+        return f"Score {why.score:.2f}. With no labels it ranks texts, and is no probability."
     verdict = f"predicted {why.predicted}, score {why.score:.2f}"
     if why.threshold is not None:
         flagged = "Flagged" if why.predicted == why.towards else "Not flagged"
@@ -59,12 +62,16 @@ def _verdict(why: "Explanation") -> str:
 
 
 def _say_reasons(why: "Explanation", top: int) -> None:
-    shown = sorted(why.reasons[:top], key=lambda reason: -reason.contribution)
-    rows = [(f"{r.contribution:+.3f}", r.describe(), _excerpt(why, r)) for r in shown]
-    if why.measure == "decision":
-        rest = why.reasons[top:]
+    shown = sorted(why.reasons[:top], key=lambda r: (not r.contribution, -r.contribution))
+    rows = [
+        (f"{r.contribution:+.3f}" if r.contribution else "", r.describe(), _excerpt(why, r))
+        for r in shown
+    ]
+    if why.measure in ("decision", "ranking"):
+        if rest := why.reasons[top:]:
+            push = sum(reason.contribution for reason in rest)
+            rows.append((f"{push:+.3f}", f"{len(rest):,} smaller reasons", ""))
         rows += [
-            (f"{sum(r.contribution for r in rest):+.3f}", f"{len(rest):,} smaller reasons", ""),
             (f"{why.baseline:+.3f}", "baseline", ""),
             (f"{why.decision:+.3f}", "decision", ""),
         ]
@@ -73,8 +80,8 @@ def _say_reasons(why: "Explanation", top: int) -> None:
         console.say_table(
             ("push", "reason", "where"), rows, _TITLES[why.measure].format(why.towards)
         )
-    console.say()
-    console.say("Punctuation: " + ", ".join(f"{name} {n}" for name, n in why.punctuation.items()))
+    if counts := ", ".join(f"{name} {count}" for name, count in why.punctuation.items()):
+        console.say(f"\nPunctuation: {counts}")
 
 
 def _say_neighbours(why: "Explanation") -> None:
@@ -93,7 +100,7 @@ def _say_neighbours(why: "Explanation") -> None:
             ],
             f"Nearest training texts, whose votes make the decision {why.decision:+.3f}:",
         )
-    elif why.measure != "decision":
+    elif why.measure in ("axis", "shared"):
         console.say("No training text shares a pattern with it.")
 
 

@@ -72,6 +72,7 @@ class Explanation:
     reasons: tuple[Reason, ...]  # the strongest first, for or against
     neighbours: tuple[Neighbour, ...]
     punctuation: dict[str, int]
+    sentence: Span | None = None  # the most sarcastic one, from a model that reads each
 
     @property
     def patterns(self) -> tuple[Reason, ...]:

@@ -98,7 +98,7 @@ def training_texts(plan: Plan, texts: Texts, targets: Targets) -> KnownTexts:
     """The texts whose labels a model has seen, also through those that it stacks or learns from."""
     others = [*plan.stack.values(), plan.expansion.teacher_model]
     known = [model.trained_on.sketches for model in others if model and model.trained_on]
-    return KnownTexts(np.concatenate([texts.sketches[~targets.added], *known]))
+    return KnownTexts(np.unique(np.concatenate([texts.sketches[~targets.added], *known]), axis=0))
 
 
 def fit_views(

@@ -36,7 +36,8 @@ def test_the_first_error_is_reported_and_the_earlier_output_stays(sasi):
     Path("later.csv").write_text("no,usual\nname,here\n")
     Path("out.jsonl").write_text("earlier")
     alone, shared = (
-        sasi("score", model, path, "later.csv", "--out", "out.jsonl", "--jobs", n) for n in (1, 2)
+        sasi("score", model, path, "later.csv", "--out", "out.jsonl", "--jobs", n, "--force")
+        for n in (1, 2)
     )
     assert alone == shared and shared.code == 2 and "in.jsonl, line 201" in shared.err
     assert Path("out.jsonl").read_text() == "earlier" and not list(Path().glob(".*.part"))
