@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_predict, cross_val_score
 
 import sasi
 from tests.expansion.samples import invent
@@ -117,6 +117,12 @@ def test_a_corpus_as_long_as_the_seed_is_refused_only_where_it_may_have_been_cut
         cross_val_score(
             sasi.HybridClassifier(), X, y, params={"unlabelled": corpus}, error_score="raise"
         )
+
+
+def test_levels_that_scikit_learn_has_renumbered_are_not_taken_for_five_classes():
+    levels = [row["label"] for row in ROWS]
+    with pytest.raises(sasi.SasiError, match="y >= 3"):
+        cross_val_predict(sasi.HybridClassifier(), TEXTS, levels, cv=2, method="predict_proba")
 
 
 def test_a_rare_prevalence_claims_no_score_that_the_labels_cannot_bear_out():

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from sasi.api.keywords import job
 from sasi.api.planning import open_model
 from sasi.api.train import drop_texts, explain, save, train_model
+from sasi.data.labels import LAST_IF_TIED, LEVELS
 from sasi.errors import SasiError
 from sasi.files.atomic import check_output
 from sasi.files.cells import as_list, as_number
@@ -85,6 +86,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         ]
         method, settings = self._method()
         options = {field.name: getattr(self, field.name) for field in fields(TextClassifier)}
+        if self.positive is None:  # scikit-learn's users expect any two classes to fit
+            options["positive"] = LAST_IF_TIED
         if unlabelled is None:
             options |= {"teacher": None, "budget": None}
         self.model_: Model = train_model(
@@ -133,6 +136,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[self._predict(X).classes]
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        renumbered = self._fitted.reading.classes == tuple(range(len(LEVELS)))
+        if renumbered and self.labels is None and "_is_clone" in vars(self):
+            raise SasiError(
+                "cross_val_predict renumbers labels from 0, so these five may be levels 1-5. If "
+                "they are, pass y >= 3; if they are five classes, give `labels='classes'`"
+            )
         return self._predict(X).probabilities
 
     def predict_level(self, X: Any) -> np.ndarray:

@@ -1,15 +1,16 @@
 """From an export, with few labels or none, to a ranked list of its likeliest sarcasm."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice, takewhile
+from dataclasses import dataclass, replace
+from itertools import chain, islice, repeat, takewhile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sasi.api.keywords import LabelOptions, job, sort_keywords
 from sasi.api.planning import TextOptions, corpus_inputs, files_named
-from sasi.api.results import Result, check_table
+from sasi.api.results import Result, check_apart, check_page, check_table
 from sasi.api.score import usable_jobs
 from sasi.data.corpus import Corpus, read_corpus
 from sasi.data.dataset import read_labelled
@@ -26,7 +27,8 @@ from sasi.finding.reasons import brief_reasons
 from sasi.finding.search import DEFAULT_BUDGET, Search, search
 from sasi.models.explanation import Explanation
 from sasi.models.file import save_model
-from sasi.progress import track
+from sasi.progress import log, track
+from sasi.reports.page import Quote, file_names, quote_in_review, write_page
 from sasi.scoring.ranking import IN_TRAINING, SCORE_DECIMALS
 from sasi.training.plan import Plan
 from sasi.training.pool import LARGEST_BUDGET, Expansion
@@ -93,6 +95,7 @@ class Found(Result):
     explanations: list[Explanation | None]
     model: Finder
     counts: dict[str, int]  # rows with a text, those read by the encoder, labels, and out_of
+    names: list[str]  # of the export's files
     inputs: list[PathName]
 
     def __len__(self) -> int:
@@ -118,10 +121,35 @@ class Found(Result):
             record[IN_TRAINING] = finding.in_training
         return record | {"out_of": self.counts["out_of"]}
 
+    def quotes(self, count: int) -> list[Quote]:
+        """The first findings as a reader is shown them."""
+        whys = chain(self.explanations, repeat(None))
+        shown = islice(takewhile(lambda finding: finding.sentence, self.findings), count)
+        return [_quote(finding, why) for finding, why in zip(shown, whys, strict=False)]
+
+    @job
+    def save(self, path: PathName, force: bool = False) -> None:
+        """Write the rows; or, to a name that ends in .html, the first of them as a page."""
+        if not str(path).lower().endswith((".html", ".htm")):
+            return super().save(path, force)
+        check_page(path, self.inputs, force)
+        values = {"quotes": self.quotes(EXPLAINED), "counts": self.counts}
+        return write_page(path, "find.html", self.inputs, files=file_names(self.names), **values)
+
     def _reasons(self, finding: Finding, rank: int) -> str:
         if rank <= len(self.explanations) and (why := self.explanations[rank - 1]):
             return "; ".join(reason.describe() for reason in why.main_reasons())
         return brief_reasons(finding.parts, finding.was_read)
+
+
+def _quote(finding: Finding, why: Explanation | None) -> Quote:
+    row = finding.entry.row
+    facts = [f"rated {row['stars']:g}"] if "stars" in row else []
+    facts += [row[key] for key in ("product", "title") if key in row]
+    facts.append(f"{Path(finding.entry.file).name}:{finding.entry.line}")
+    quote = quote_in_review(finding.sentence, row["text"], why, facts)
+    brief = brief_reasons(finding.parts, finding.was_read).split("; ")
+    return quote if why else replace(quote, reasons=brief)
 
 
 @job
@@ -133,6 +161,7 @@ def find(
     all: bool = False,
     sentences: bool = False,
     out: PathName | None = None,
+    report: PathName | None = None,
     save: PathName | None = None,
     force: bool = False,
     **options: Any,
@@ -145,7 +174,9 @@ def find(
     """
     export = _Export.open(data, seed, options)
     check_table(out, export.paths, force)
+    check_page(report, export.paths, force)
     check_output(save, export.paths, force)
+    check_apart(out=out, report=report, save=save)
     wanted = 0 if all or top is None else top
     result = export.search(wanted)
     model, ranked = result.finder, read_findings(result, sentences)
@@ -167,12 +198,22 @@ def find(
         "labels": len(export.seed or ()),
         "out_of": out_of,
     }
-    found = Found(findings, model.explain(head), model, counts, export.paths)
+    found = Found(findings, model.explain(head), model, counts, export.corpus.names, export.paths)
     if save is not None:
         save_model(model, save)
     if out is not None:
         write_rows(out, track(found, "Writing", len(found)), export.paths)
+    if report is not None:
+        found.save(report, force)
+    log.info(_closing_note(found, [out, report, save]))
     return found
+
+
+def _closing_note(found: Found, written: list[PathName | None]) -> str:
+    note = f"Listed {len(found):,} of {found.counts['out_of']:,}, best first. The list is a ranking"
+    note += "." if found.counts["labels"] else ": with no labels, a score is no probability."
+    saved = [str(path) for path in written if str(path or "-") != "-"]
+    return note + (f" Saved {', '.join(saved)}." if saved else "")
 
 
 @job

@@ -10,6 +10,7 @@ from sasi.api.results import Rows, Summarised, check_table
 from sasi.data import public
 from sasi.data.corpus import read_corpus
 from sasi.data.dataset import read_labelled
+from sasi.data.labels import LAST_IF_TIED
 from sasi.features.texts import Texts
 from sasi.files.atomic import PathName
 from sasi.files.inputs import ReadOptions, as_inputs, paths_of
@@ -36,7 +37,7 @@ def build_lexicon(
     """A sentiment lexicon from texts labelled positive or negative: `top` words from each end."""
     inputs = as_inputs(data, *sort_keywords(options, ReadOptions))
     check_table(out, paths_of(inputs), force)
-    labelled = read_labelled(inputs, labels="classes")
+    labelled = read_labelled(inputs, labels="classes", positive=LAST_IF_TIED)
     classes = labelled.reading.classes
     sides = lexicon.find_sides(classes, several(positive), several(negative))
     named = {

@@ -1,6 +1,7 @@
 """What every job's result offers: rows as a frame, as JSON, as a file and as a table."""
 
 import html
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -111,3 +112,11 @@ def check_page(page: PathName | None, inputs: Iterable[PathName | None], force: 
     if page is not None and not str(page).lower().endswith((".html", ".htm")):
         raise SasiError(f"cannot write {page}: a report is a web page; end its name in .html")
     check_output(page, inputs, force)
+
+
+def check_apart(**outputs: PathName | None) -> None:
+    """Refuse two settings that name one file."""
+    settings: dict[str, str] = {}
+    for setting, path in outputs.items():
+        if path and (first := settings.setdefault(os.path.realpath(path), setting)) != setting:
+            raise SasiError(f"`{first}=` and `{setting}=` both name {path}; give each its own file")

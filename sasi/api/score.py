@@ -8,7 +8,7 @@ from typing import Any
 
 from sasi.api.keywords import job, sort_keywords
 from sasi.api.planning import open_model
-from sasi.api.results import Result, check_page, check_table
+from sasi.api.results import Result, check_apart, check_page, check_table
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName
 from sasi.files.chunks import Record
@@ -86,6 +86,7 @@ def score(
         folder and not Path(folder).exists() and Path(report).parent == Path(folder)
     ):
         check_page(report, read, force)
+    check_apart(out=out, report=report)
     if sentences and not any_length:
         _check_length(fitted)
     wanted = ScoreOptions(sentences, language, top, positive, bool(report), bool(reasons))

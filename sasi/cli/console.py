@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+import typer
+
 from sasi import progress
 
 # Control characters and direction overrides, which a terminal would obey instead of showing.
@@ -25,6 +27,11 @@ def printable(text: object) -> str:
 
 def say(text: str = "") -> None:
     sys.stdout.write(printable(text) + "\n")
+
+
+def say_styled(text: str, bold: bool = False, dim: bool = False) -> None:
+    """The style shows on a terminal only."""
+    typer.secho(printable(text), bold=bold or None, dim=dim or None)
 
 
 def as_flags(message: str) -> str:

@@ -1,19 +1,30 @@
-"""Why a finder gave a row its score, in plain words."""
+"""Why a finder gave a row its score: the parts of that score, in plain words."""
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from sasi.features.texts import Texts
 from sasi.files.rows import Row
+from sasi.finding.devices import name_devices, shared_patterns
 from sasi.finding.model import PARTS, Finder
-from sasi.models.explanation import Explanation, Reason
+from sasi.finding.starter import load_starter
+from sasi.models.explanation import DEVICE, SHARED_PATTERN, Explanation, Reason, telling_phrases
+from sasi.patterns.components import SLOT
+from sasi.progress import beginning
 
-_NAMES = {
-    "wording": "its wording",
-    "rest": "the rest of the review",
-    "title": "the title",
-    "stars": "the stars",
-    "labels": "like the labelled texts",
+# Each part's kind of reason, and how it is said when it raises the score and when it lowers it.
+_SAID = {
+    "wording": ("wording", "the wording sounds sarcastic", "the wording sounds sincere"),
+    "rest": ("review", "the rest of the review sounds sarcastic", "the rest sounds sincere"),
+    "title": ("title", "the title sounds sarcastic", "the title sounds sincere"),
+    "stars": ("stars", "a low rating", "a high rating"),
+    "labels": ("labels", "like your sarcastic examples", "unlike your sarcastic examples"),
 }
+_SLIGHT = 0.05  # of a decision, which is in standard deviations of the user's sentences
+# How far above the usual one a sentence must stand to be given a device, or a pattern.
+_CLEAR, _NOTABLE = 1.0, 0.5
+_LONGEST_QUOTE = 110
 
 
 def brief_reasons(parts: Sequence[float], was_read: bool) -> str:
@@ -21,35 +32,103 @@ def brief_reasons(parts: Sequence[float], was_read: bool) -> str:
     if not was_read:
         return "a quick estimate: the encoder did not read it"
     largest = sorted(zip(parts, PARTS, strict=True), reverse=True)
-    return "; ".join(_NAMES[kind] for amount, kind in largest if amount > 0.05) or "none"
+    return "; ".join(_SAID[part][1] for amount, part in largest if amount > _SLIGHT) or "none"
+
+
+def devices_of(finder: Finder, sentences: Sequence[str]) -> list[str]:
+    """Each sentence's device, or "". It is quick for sentences that the encoder has read."""
+    if finder.words is None:  # the starter has no say in another language
+        return [""] * len(sentences)
+    vectors = finder.reader.vectors(Texts(sentences, finder.settings))
+    names = name_devices(load_starter(finder.reader.open()), vectors)
+    clear = finder.assess(sentences).decisions >= _CLEAR
+    return [name if is_clear else "" for name, is_clear in zip(names, clear, strict=True)]
 
 
 def explain_rows(finder: Finder, rows: Sequence[str | Row]) -> list[Explanation | None]:
+    if not rows:
+        return []
     assessed, result = finder.assess(rows), finder.predict(rows)
-    reading, calibration = finder.reading, finder.calibration
+    sentences, reading, calibration = assessed.sentences, finder.reading, finder.calibration
+    phrases = telling_phrases(sentences, lambda _, versions: finder.assess(versions).decisions)
+    details, positive = _details(finder, sentences), reading.positive or 0
+    has_labels = bool(finder.record["data"]["rows"])
     found: list[Explanation | None] = []
-    for row, text in enumerate(Texts(rows).strings):
-        sentence = assessed.sentences[row]
-        start = max(text.find(sentence), 0)
-        spans = ((start, start + len(sentence)),)
-        parts = zip(PARTS, assessed.parts[row].tolist(), strict=True)
-        reasons = [Reason(kind, _NAMES[kind], amount, spans) for kind, amount in parts if amount]
-        why = Explanation(
-            text=text,
-            predicted=reading.classes[result.classes[row]],
-            score=float(result.scores[row]),
-            level=None,
-            threshold=finder.threshold,
-            towards=reading.classes[reading.positive or 0],
-            informed=True,
-            decision=float(result.decisions[row, 0]),
-            baseline=0.0,
-            slope=calibration.slope,
-            intercept=(calibration.intercepts or [0.0])[0],
-            measure="decision",
-            reasons=tuple(sorted(reasons, key=lambda reason: -abs(reason.contribution))),
-            neighbours=(),
-            punctuation={},
+    for place, given in enumerate(rows):
+        row, sentence = {"text": given} if isinstance(given, str) else given, sentences[place]
+        if not sentence:
+            found.append(None)
+            continue
+        text = row["text"] if sentence in row["text"] else sentence
+        start, phrase = text.find(sentence), phrases[place]
+        span = (start + phrase[0], start + phrase[1]) if phrase else None
+        parts = dict(zip(PARTS, assessed.parts[place].tolist(), strict=True))
+        found.append(
+            Explanation(
+                text=text,
+                predicted=reading.classes[result.classes[place]],
+                score=float(result.scores[place]),
+                level=None,
+                threshold=finder.threshold if has_labels else None,
+                towards=reading.classes[positive],
+                informed=True,
+                decision=float(result.decisions[place, 0]),
+                baseline=0.0,
+                slope=calibration.slope,
+                intercept=(calibration.intercepts or [0.0])[0],
+                measure="ranking",
+                reasons=(*_parts(finder, row, text, parts, span), *details[place]),
+                neighbours=(),
+                punctuation={},
+                sentence=(start, start + len(sentence)),
+            )
         )
-        found.append(why if sentence else None)
     return found
+
+
+def _parts(
+    finder: Finder, row: Row, text: str, parts: dict[str, float], span: tuple[int, int] | None
+) -> list[Reason]:
+    """The largest first. The phrase goes with the larger of the two parts that read the words."""
+    reads_phrase = max(("wording", "labels"), key=parts.__getitem__)
+    reasons = []
+    for part, amount in sorted(parts.items(), key=lambda item: -abs(item[1])):
+        kind, raises, lowers = _SAID[part]
+        words, spans = raises if amount > 0 else lowers, ()
+        if part == reads_phrase and amount > 0 and span:
+            words, spans = f'{words}, above all "{text[slice(*span)]}"', (span,)  # type: ignore[assignment]
+        elif part == "title" and amount:
+            words += f': "{beginning(row["title"], _LONGEST_QUOTE)}"'
+        elif part == "stars" and amount and finder.star_scale:
+            words += f": {row['stars']:g} of {finder.star_scale.best:g}"
+        if amount:
+            reasons.append(Reason(kind, raises, amount, spans, plain_words=words))
+    return reasons
+
+
+def _details(finder: Finder, sentences: list[str]) -> list[list[Reason]]:
+    """For each sentence, its device and a pattern, where it sounds sarcastic enough for them."""
+    details: list[list[Reason]] = [
+        [Reason(DEVICE, device, 0.0, plain_words=f"it reads as {_with_article(device)}")]
+        * bool(device)
+        for device in devices_of(finder, sentences)
+    ]
+    notable = np.flatnonzero(finder.assess(sentences).decisions >= _NOTABLE)
+    if finder.words is None or not len(notable):
+        return details
+    for place, shared in zip(
+        notable, shared_patterns([sentences[n] for n in notable]), strict=True
+    ):
+        if shared:
+            example = beginning(shared.example, _LONGEST_QUOTE)
+            pattern = shared.pattern.replace(SLOT, "___")
+            words = f'it shares the pattern "{pattern}" with the sarcastic "{example}"'
+            details[place].append(
+                Reason(SHARED_PATTERN, shared.pattern, 0.0, match="exact", plain_words=words)
+            )
+    return details
+
+
+def _with_article(device: str) -> str:
+    countable = device.endswith(("recommendation", "question", "apology", "tale"))
+    return "a " * countable + device

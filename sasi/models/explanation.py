@@ -96,15 +96,16 @@ class Explanation:
         after = next((place for place, reason in enumerate(chosen, 1) if reason.spans), len(chosen))
         return [*chosen[:after], *details, *chosen[after:]]
 
-    def pieces(self, reasons: list[Reason]) -> list[tuple[str, bool]]:
-        """The text in pieces, each with whether one of the reasons matched it."""
+    def pieces(self, reasons: list[Reason], part: Span | None = None) -> list[tuple[str, bool]]:
+        """The text or a part in pieces, each with whether one of the reasons matched it."""
         runs: list[list[int]] = []
         for start, end in sorted(span for reason in reasons for span in reason.spans):
             if runs and not self.text[runs[-1][1] : start].strip():
                 runs[-1][1] = max(runs[-1][1], end)
             else:
                 runs.append([start, end])
-        cuts = [0, *(cut for run in runs for cut in run), len(self.text)]
+        first, last = part or (0, len(self.text))
+        cuts = [first, *(cut for run in runs for cut in run), last]
         pieces = [(self.text[cuts[i] : cuts[i + 1]], i % 2 == 1) for i in range(len(cuts) - 1)]
         return [piece for piece in pieces if piece[0]]
 

@@ -12,7 +12,7 @@ from sasi.files.atomic import PathName, replacing
 from sasi.models.explanation import Explanation
 from sasi.progress import beginning, ending
 
-_LONGEST_QUOTE, _LONGEST_NAME, _LEAD_IN = 600, 120, 80
+_LONGEST_QUOTE, _LONGEST_NAME, _LEAD_IN, _AROUND = 600, 120, 80, 350
 # Control characters, direction overrides and lone surrogates, none of which can be shown.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -26,12 +26,31 @@ class Quote:
     after: str = ""
 
 
+def quote_in_review(sentence: str, review: str, why: Explanation | None, facts: list[str]) -> Quote:
+    """A sentence with its reasons, and more of the review than the next sentences."""
+    before, _, after = review.partition(sentence) if sentence in review else ("", "", "")
+    reasons = why.main_reasons() if why else []
+    pieces = why.pieces(reasons, why.sentence) if why else [(sentence, False)]
+    return Quote(
+        _cut_down(pieces),
+        [reason.describe() for reason in reasons],
+        facts,
+        ending(before.strip(), _AROUND),
+        beginning(after.strip(), _AROUND),
+    )
+
+
 def quote(
     text: str, why: Explanation | None, facts: list[str], before: str = "", after: str = ""
 ) -> Quote:
-    """A text of any length, cut down to the part around its first marked word."""
     reasons = why.main_reasons() if why else []
     pieces = why.pieces(reasons) if why else [(text, False)]
+    described = [reason.describe() for reason in reasons]
+    return Quote(_cut_down(pieces), described, facts, ending(before, _LONGEST_NAME), clip(after))
+
+
+def _cut_down(pieces: list[tuple[str, bool]]) -> list[tuple[str, bool]]:
+    """A text of any length, cut down to the part around its first marked word."""
     if sum(len(piece) for piece, _ in pieces) > _LONGEST_QUOTE:
         if len(pieces) > 1 and not pieces[0][1]:
             pieces[0] = ending(pieces[0][0], _LEAD_IN), False
@@ -40,8 +59,7 @@ def quote(
             pieces.append((clip(piece, room), marked))
             if (room := room - len(piece)) < 0:
                 break
-    described = [reason.describe() for reason in reasons]
-    return Quote(pieces, described, facts, ending(before, _LONGEST_NAME), clip(after))
+    return pieces
 
 
 def clip(text: object, most: int = _LONGEST_NAME) -> str:
