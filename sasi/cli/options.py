@@ -35,17 +35,25 @@ MethodName = Annotated[str, Option(metavar="NAME", help="One of `sasi methods`."
 @dataclass
 class ColumnFlags:
     text_column: Annotated[
-        str | None, Option(metavar="NAME", help="The column of texts, if it has an unusual name.")
+        str | None, Option(metavar="NAME", help="The texts: a heading, dotted name or number.")
     ] = None
     group_column: Annotated[
         str | None, Option(metavar="NAME", help="Rows that belong together, such as a product's.")
+    ] = None
+    product_column: Annotated[str | None, Option(metavar="NAME", help="The product's name.")] = None
+    stars_column: Annotated[str | None, Option(metavar="NAME", help="The star rating.")] = None
+    title_column: Annotated[str | None, Option(metavar="NAME", help="The review's title.")] = None
+    no_header: Annotated[bool, Option("--no-header", help="The first row is data too.")] = False
+    sheet: Annotated[str | None, Option(metavar="NAME", help="Which sheet of a workbook.")] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Such as mac-roman or gbk.  [default: UTF-8]")
     ] = None
 
 
 @dataclass
 class LabelFlags:
     label_column: Annotated[
-        str | None, Option(metavar="NAME", help="The column of labels, if it has an unusual name.")
+        str | None, Option(metavar="NAME", help="The labels: a heading, dotted name or number.")
     ] = None
     labels: Annotated[
         str | None, Option(metavar="levels|classes", help="How to read labels such as 1-5.")
@@ -77,6 +85,9 @@ class FitFlags:
     ] = None
     stack: Annotated[
         list[Path] | None, Option(metavar="MODEL", help="Learn from that model's scores as well.")
+    ] = None
+    weight_column: Annotated[
+        str | None, Option(metavar="NAME", help="How much each row counts in training.")
     ] = None
     prevalence: Annotated[
         float | None, Option(metavar="P", help="The share of positives expected in real use.")

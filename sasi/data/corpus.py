@@ -12,8 +12,7 @@ from typing import Any
 
 from sasi.errors import SasiError
 from sasi.files.chunks import Chunk
-from sasi.files.columns import check_asked
-from sasi.files.inputs import Input, ReadOptions, as_inputs
+from sasi.files.inputs import Input, ReadOptions, as_inputs, check_named
 from sasi.files.reading import open_bytes
 from sasi.files.rows import Row
 
@@ -57,16 +56,13 @@ def read_corpus(data: Any, *, strict: bool = True, **options: Any) -> Corpus:
     one file must have it.
     """
     corpus = Corpus(as_inputs(data, ReadOptions(**options), name="corpus"))
-    headings = []
     for each in corpus.inputs:
         with closing(each.chunks()) as chunks:
-            if first := next(chunks, None):
-                headings.append((each.name, first.headings))
-    if not headings:
+            next(chunks, None)
+    if not any(each.seen for each in corpus.inputs):
         raise SasiError(f"{', '.join(corpus.names)} is empty; a corpus needs texts")
-    asked = corpus.inputs[0].options
-    check_asked(headings, "text", asked.text_column, strict)
-    check_asked(headings, "group", asked.group_column, strict)
+    if strict:
+        check_named(corpus.inputs)
     return corpus
 
 

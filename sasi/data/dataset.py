@@ -12,12 +12,12 @@ import numpy as np
 from sasi.data.labelled import (
     LabelledFile,
     answers_as_levels,
-    check_weights,
     find_labels,
     read_file,
     refuse_stray_labels,
 )
 from sasi.data.labels import (
+    LEVELS,
     LabelReading,
     are_levels,
     label_key,
@@ -29,18 +29,18 @@ from sasi.data.targets import Targets
 from sasi.errors import SasiError
 from sasi.files.cells import as_number, group_key, is_missing
 from sasi.files.chunks import Record
-from sasi.files.columns import check_asked, find_column
-from sasi.files.inputs import ReadOptions, as_inputs
-from sasi.files.rows import Row
+from sasi.files.columns import cell_at, find_column
+from sasi.files.inputs import ReadOptions, as_inputs, check_named
+from sasi.files.rows import AUDITED, PICKED, SEED, SUGGESTED, Row
 from sasi.progress import counted, log
 
-# Values of the `source` column. A model labelled the soft ones, and its scores are the targets.
-SEED, SUGGESTED = "seed", "suggest"
-PICKED = "label"  # by the labelling page's model; as SUGGESTED, such rows train but never test
-AUDITED = "audit"  # drawn at random and labelled blind; as SEED, ordinary rows
+__all__ = ["AUDITED", "PICKED", "SEED", "SUGGESTED", "Data", "read_labelled", "yes_class"]
+
+# More values of `source`. A model labelled the soft ones, and its scores are the targets.
 OPENING, NEIGHBOUR, CONFIDENT, TEACHER = "opening", "neighbour", "confident", "teacher"
 SOFT_SOURCES = (CONFIDENT, TEACHER)
 ADDED_SOURCES = (OPENING, NEIGHBOUR, *SOFT_SOURCES)
+_NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class Data:
     reading: LabelReading
     unlabelled: list[Row] = field(default_factory=list)
     skipped: int = 0
+    columns: dict[str, str] = field(default_factory=dict)  # the first file's headings, by role
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -75,16 +76,16 @@ class Data:
         return int(self.places[row].rpartition(":")[2])
 
     def column(self, name: str) -> list[Any]:
-        """Any column of the files, by its name in any case; None where a row lacks it."""
+        """Any column, by its name, dotted name or number; None where a row lacks it."""
         layouts = dict.fromkeys(map(tuple, self.originals))
         headings = {layout: find_column(layout, [name]) for layout in layouts}
-        cells = (record.get(headings[tuple(record)]) for record in self.originals)
+        cells = (cell_at(record, headings[tuple(record)] or name) for record in self.originals)
         return [None if is_missing(cell) else cell for cell in cells]
 
     @cached_property
     def sources(self) -> np.ndarray:
         """Where each label came from: a person's own choice of row, `suggest`, or expansion."""
-        named = np.array([str(source).strip().casefold() for source in self.column("source")])
+        named = np.array([row.get("source", SEED).casefold() for row in self.rows])
         named = np.where(named == PICKED, SUGGESTED, named)
         return np.where(np.isin(named, (SUGGESTED, *ADDED_SOURCES)), named, SEED)
 
@@ -162,22 +163,21 @@ def read_labelled(
     With `yes_no` the labels must say sarcastic or not, and may all say the same.
     """
     inputs = as_inputs(data, ReadOptions(**options))
-    files, asked = list(map(read_file, inputs)), inputs[0].options
-    headings = [(file.name, file.headings) for file in files]
-    check_asked(headings, "text", asked.text_column, strict and reading is None)
-    check_asked(headings, "group", asked.group_column, strict and reading is None)
-    check_asked(headings, "label", asked.label_column, reading is None)
-    for file in files:
-        find_labels(file, asked.label_column)
-        check_weights(file)
-    names = ", ".join(file.name for file in files)
+    files = list(map(read_file, inputs))
+    if strict and reading is None:
+        check_named(inputs)
+    find_labels(files, strict=reading is None)
+    names = ", ".join(each.name for each in inputs[:_NAMES_SHOWN])
+    if more := len(inputs[_NAMES_SHOWN:]):
+        names += f" and {more:,} more"
     if not any(file.distinct for file in files):
         raise SasiError(f"{names}: no row has both a text and a label; fill in the label column")
     kind = reading.kind if reading else labels
-    scaled = any(
-        are_levels(file.distinct)
-        or (yes_no and {1} < set(map(label_key, file.distinct)) <= {1, 2, 3, 4, 5})
-        for file in files
+    # Alone, 1 and 5 stay two classes; beside another file's yes and no they must be levels.
+    scales = [set(map(label_key, file.distinct)) for file in files]
+    ends = any({1} != keys <= set(LEVELS) and keys - {1, 2} for keys in scales)
+    scaled = any(map(are_levels, scales)) or (
+        ends and positive is None and len(set().union(*scales)) > 2
     )
     if kind == "levels" or (kind is None and scaled):
         for file in files:
@@ -202,7 +202,8 @@ def read_labelled(
 
 
 def _join(files: list[LabelledFile], reading: LabelReading) -> Data:
-    dataset = Data([], [], [], [], reading, skipped=sum(file.skipped for file in files))
+    skipped = sum(file.skipped for file in files)
+    dataset = Data([], [], [], [], reading, [], skipped, files[0].columns.taken)
     groups: dict[str, str] = {}
     for row in (row for file in files for row in file.rows if "group" in row):
         # `Kettle` and `kettle` must not fall into different folds.
@@ -216,7 +217,7 @@ def _join(files: list[LabelledFile], reading: LabelReading) -> Data:
             dataset.rows.append(file.rows[index])
             dataset.labels.append(spellings[label])
             dataset.originals.append(file.records[index])
-            dataset.places.append(f"{file.name}:{file.lines[index]}")
+            dataset.places.append(f"{file.given.name}:{file.lines[index]}")
     return dataset
 
 

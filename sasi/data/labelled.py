@@ -1,29 +1,37 @@
 """One labelled file: its rows, and its label column as people fill it in."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
-from sasi.data.labels import LEVELS, are_levels, label_key, yes_or_no
+from sasi.data.labels import LEVELS, are_levels, is_telling, label_key, yes_or_no
 from sasi.errors import SasiError
-from sasi.files.cells import is_missing
+from sasi.files.cells import filled, is_missing, plain
 from sasi.files.chunks import Record, keys_of
-from sasi.files.columns import find_column, names_for, no_such_column
+from sasi.files.columns import (
+    USUAL_NAMES,
+    all_named,
+    cell_at,
+    either_column,
+    find_column,
+    no_such_column,
+    sample_of,
+)
 from sasi.files.inputs import Input
-from sasi.files.rows import Row
+from sasi.files.rows import Columns, Row
 from sasi.progress import log
 
-# What R, databases and spreadsheets write in an empty cell.
-_NO_LABEL = {"na", "n/a", "#n/a", "nan", "null", "\\n", "?", "-"}
+# What R, databases and spreadsheets write in an empty cell, and Prodigy for a skipped text.
+_NO_LABEL = {"na", "n/a", "#n/a", "nan", "null", "\\n", "?", "-", "ignore"}
 
 
 @dataclass
 class LabelledFile:
     """One file's rows that have a text. A missing label is None."""
 
-    name: str
-    headings: tuple[str, ...] = ()
+    given: Input
+    columns: Columns = field(default_factory=Columns)
     typed: bool = True
     unit: str = "line"
     skipped: int = 0
@@ -33,21 +41,27 @@ class LabelledFile:
     labels: list[Any] = field(default_factory=list)
 
     def where(self, line: int) -> str:
-        return f"{self.name}, {self.unit} {line}"
+        return f"{self.given.name}, {self.unit} {line}"
 
     @property
     def distinct(self) -> list[Any]:
         return [label for label in dict.fromkeys(self.labels) if label is not None]
 
+    def cells(self, column: str) -> list[Any]:
+        """A column, in whatever case each row spells it. A list of one label is that label."""
+        headings = {keys: find_column(keys, [column]) for keys in set(map(tuple, self.records))}
+        cells = (plain(cell_at(x, headings[tuple(x)] or column)) for x in self.records)
+        return [
+            next(iter(x), None) if isinstance(x, list | tuple) and len(set(map(str, x))) < 2 else x
+            for x in cells
+        ]
+
 
 def read_file(given: Input) -> LabelledFile:
-    file = LabelledFile(given.name)
-    for chunk in given.chunks():
+    file = LabelledFile(given)
+    for chunk in given.chunks(quiet=True):
         batch = chunk.read()
-        file.typed, file.unit = chunk.typed, chunk.unit
-        file.headings = tuple(
-            dict.fromkeys(file.headings + chunk.headings + keys_of(batch.records))
-        )
+        file.columns, file.typed, file.unit = chunk.columns, chunk.typed, chunk.unit
         for line, record, row in zip(batch.lines, batch.records, batch.rows, strict=True):
             if row["text"]:
                 file.lines.append(line)
@@ -55,24 +69,77 @@ def read_file(given: Input) -> LabelledFile:
                 file.rows.append(row)
             else:
                 file.skipped += 1
-    if not file.headings:
-        raise SasiError(f"{file.name} is empty; it needs a column of texts and one of labels")
+    if not (file.columns.taken or given.in_folder):
+        raise SasiError(f"{given.name} is empty; it needs a column of texts and one of labels")
+    _check_weights(file)
     return file
 
 
-def find_labels(file: LabelledFile, asked: str | None) -> None:
-    names: Sequence[str] = names_for("label", asked)
-    if asked is None and {"predicted", "score"} <= set(file.headings):
-        # In a scored file, `level` is the model's answer.
-        names = ["input_level" if name == "level" else name for name in names]
-    column = find_column(file.headings, names)
-    if column is None:
-        raise no_such_column(file.name, file.headings, "label", asked)
-    headings = {keys: find_column(keys, [column]) for keys in set(map(tuple, file.records))}
-    for line, record in zip(file.lines, file.records, strict=True):
-        label = record.get(headings[tuple(record)])
-        if isinstance(label, list | dict):
-            raise SasiError(f"{file.where(line)}: the label is {label!r}; give one label")
+def find_labels(files: list[LabelledFile], strict: bool = True) -> None:
+    """Each file's labels: from the column asked for, else a usual one, else the file's name."""
+    asked = files[0].given.options.label_column
+    columns = [_label_column(file, asked) for file in files]
+    if asked and strict and not any(column and column[1] for column in columns):
+        raise no_such_column(files[0].given.name, files[0].columns.headings, "label", asked)
+    for file, column in zip(files, columns, strict=True):
+        if column:
+            file.columns = replace(file.columns, taken=file.columns.taken | {"label": column[0]})
+            file.given.announce(file.columns)
+            _take_labels(file, column[0])
+    if bare := [x for x, column in zip(files, columns, strict=True) if not column]:
+        _label_by_names(bare, asked)
+
+
+def _label_column(file: LabelledFile, asked: str | None) -> tuple[str, bool] | None:
+    """The column, and whether it is the one asked for."""
+    if "label" in file.columns.taken:
+        return file.columns.taken["label"], True
+    # A file that is labelled in part may have no label among its first rows.
+    sample = sample_of(file.records, file.columns.headings)
+    if asked and (late := find_column(keys_of(file.records), [asked])):
+        return late, True
+    text = file.columns.taken.get("text", "")
+    siblings = [text[: text.rfind(".") + 1] + name for name in USUAL_NAMES["label"]]
+    named = all_named(sample, "label") or filled([find_column(sample, siblings)])
+    if {"predicted", "score"} <= set(sample):  # in a scored file, `level` is the model's answer
+        named = [x for x in [*named, "input_level"] if x != "level" and x in sample]
+    if file.given.options.no_header and len(sample) == 2:
+        named = [x for x in sample if x != text]
+    answers = set(map(str, sample.get("answer", [])))
+    if "reject" in answers and answers <= {"accept", "reject", "ignore"}:
+        # Prodigy's `label` is the question that was put.
+        if len(set(map(str, sample.get("label", [])))) > 1:
+            raise either_column(file.given.name, "label", "label", "answer")
+        return "answer", False
+    if not named:
+        return None
+    first, *others = named
+    # A heading that speaks of sarcasm beats a vague one, such as `class`, but not `label`.
+    for other in () if is_telling(first) else others:
+        rival = is_telling(other) or not find_column([first], ["label", "level"])
+        if rival and not _agree(file.cells(first), file.cells(other)):
+            raise either_column(file.given.name, "label", first, other)
+    return first, False
+
+
+def _agree(these: list[Any], those: list[Any]) -> bool:
+    """Whether one column says no more than the other, as yes and no do beside levels."""
+    pairs = {
+        tuple(map(label_key, pair))
+        for pair in zip(these, those, strict=True)
+        if len(filled(pair)) == 2
+    }
+    if not pairs:
+        return not filled(those)
+    sides = [set(side) for side in zip(*pairs, strict=True)]
+    opposed = all({yes_or_no(a), yes_or_no(b)} == {True, False} for a, b in pairs)
+    return len(pairs) == max(map(len, sides)) and not opposed
+
+
+def _take_labels(file: LabelledFile, column: str) -> None:
+    for line, label in zip(file.lines, file.cells(column), strict=True):
+        if isinstance(label, list | tuple | dict):
+            raise SasiError(f"{file.where(line)}: the label is {label!r:.200}; give one label")
         label = label.strip() if isinstance(label, str) else label
         file.labels.append(None if is_missing(label) else label)
     keys = {label: label_key(label) for label in file.distinct}
@@ -80,17 +147,35 @@ def find_labels(file: LabelledFile, asked: str | None) -> None:
     whole = all(isinstance(key, int) for key in real.values())
     if whole and not file.typed:
         file.labels = [real.get(label) for label in file.labels]
-    elif whole or None not in map(yes_or_no, real):
+    elif whole or None not in map(yes_or_no, real) or all(map(is_telling, real)):
         file.labels = [label if label in real else None for label in file.labels]
 
 
-def check_weights(file: LabelledFile) -> None:
-    column = find_column(file.headings, ["weight"])
+def _label_by_names(files: list[LabelledFile], asked: str | None) -> None:
+    """A file or a folder for each class. The names must tell, unless their folder was given."""
+    paths = [Path(file.given.path or "-") for file in files]
+    stems, folders = [x.name.partition(".")[0] for x in paths], [x.parent.name for x in paths]
+    by_folder = len(set(folders)) > 1 and not all(map(is_telling, stems))
+    names = folders if by_folder else stems
+    plain_texts = all(x.given.in_folder and len(x.columns.headings) < 2 for x in files)
+    if len(set(names)) < 2 or not (plain_texts or all(map(is_telling, names))):
+        error = no_such_column(files[0].given.name, files[0].columns.headings, "label", asked)
+        advice = ". If each class has a file of texts, give their folder" * bool(files[1:])
+        raise SasiError(f"{error}{advice}")
+    log.info(f"Taking the labels from the names of the {'folders' if by_folder else 'files'}.")
+    for file, name in zip(files, names, strict=True):
+        file.labels = [name] * len(file.rows)
+        if file.rows:
+            file.given.announce(file.columns)
+
+
+def _check_weights(file: LabelledFile) -> None:
+    column = file.columns.taken.get("weight")
     for line, record, row in zip(file.lines, file.records, file.rows, strict=True):
-        if not is_missing(record.get(column)) and row.get("weight", -1) < 0:
+        if column and not is_missing(record.get(column)) and row.get("weight", -1) < 0:
             raise SasiError(
                 f"{file.where(line)}: the weight {record[column]!r} is not a number of 0 or "
-                "more; correct it, or rename the column if it is not the row's weight in training"
+                "more; correct it, or leave it empty"
             )
 
 
@@ -98,7 +183,7 @@ def answers_as_levels(file: LabelledFile) -> None:
     """Beside levels, a file of yes and no means the two ends of the scale."""
     answers = {label: yes_or_no(label) for label in file.distinct}
     if None not in answers.values() and any(label_key(label) != 1 for label in answers):
-        log.info(f"{file.name}: its two classes are read as levels 1 and 5")
+        log.info(f"{file.given.name}: its two classes are read as levels 1 and 5")
         levels = {label: 5 if answer else 1 for label, answer in answers.items()}
         file.labels = [levels.get(label) for label in file.labels]
 

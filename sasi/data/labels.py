@@ -24,17 +24,22 @@ LAST_IF_TIED = "(the last class, if tied)"
 
 Key = int | float | str
 
-_NUMBER = re.compile(r"[-+]?\d{1,18}(?:[.,]0|\.\d+)?")
+_NUMBER = re.compile(r"[-+]?\d{1,18}(?:[.,]0+|\.\d+)?")
+_EXPONENT = re.compile(r"[-+]?\d(?:[.,]\d+)?e[-+]\d\d")  # Excel's scientific format
 _SARCASTIC = r"(?:sarc(?:astic|asm)?|iron(?:ic|y))"
 _YES = re.compile(rf"1|y|yes|t|true|accept(?:ed)?|(?:is[ _-]?)?{_SARCASTIC}")
 _NO = re.compile(rf"0|n|no|f|false|reject(?:ed)?|(?:not|non|no|un)[ _-]?{_SARCASTIC}")
 # These say "not sarcastic" beside one other class, and may be classes of their own among more.
-_PLAIN = ("plain", "regular", "literal", "sincere", "serious", "genuine", "normal", "none", "other")
+_PLAIN = ("plain", "regular", "literal", "sincere", "serious", "genuine", "normal", "none")
+_PAIRS = (("positive", "negative"), ("pos", "neg"))
+_CLEARLY_RARER = 1.5  # the other class has this many times the rows
 
 
 def label_key(label: Any) -> Key:
     """What all spellings of a label share: `Yes` and `yes `; `1`, `1.0` and "1"."""
     spelling = as_name(label).casefold()
+    if _EXPONENT.fullmatch(spelling):
+        spelling = as_name(float(spelling.replace(",", ".")))
     if not _NUMBER.fullmatch(spelling):
         return spelling
     whole, _, fraction = spelling.replace(",", ".").partition(".")
@@ -47,6 +52,12 @@ def yes_or_no(label: Any) -> bool | None:
     if _YES.fullmatch(spelling):
         return True
     return False if _NO.fullmatch(spelling) else None
+
+
+def is_telling(name: Any) -> bool:
+    """Whether the name of a class, a column or a file says "sarcastic" or the opposite in words."""
+    key = label_key(name)
+    return key in _PLAIN or (len(str(key)) > 1 and yes_or_no(name) is not None)
 
 
 def are_levels(labels: Iterable[Any]) -> bool:
@@ -91,12 +102,13 @@ class LabelReading(Stored, name="label-reading", saves="kind classes positive"):
 
 
 def read_labels(
-    values: Iterable[Any], kind: str | None = None, positive: Any = None
+    values: Iterable[Any], kind: str | None = None, positive: Any = LAST_IF_TIED
 ) -> LabelReading:
     """Decide what the labels mean; `kind` and `positive` override. Missing ones are ignored."""
     if kind not in (None, "levels", "classes"):
         raise SasiError(f"`labels=` is 'levels' or 'classes', not {kind!r}")
-    positive = None if positive is LAST_IF_TIED else positive
+    may_tie = positive is LAST_IF_TIED
+    positive = None if may_tie else positive
     counts = _count_classes(as_list(values, "labels"))
     if not counts:
         raise SasiError("no row has a label; label some rows of each class")
@@ -113,7 +125,9 @@ def read_labels(
         )
     classes = tuple(sorted(counts))
     if len(classes) == 2:
-        return LabelReading("classes", classes, _choose_positive(classes, counts, positive))
+        return LabelReading(
+            "classes", classes, _choose_positive(classes, counts, positive, may_tie)
+        )
     if positive is not None:
         raise SasiError(
             f"`positive=` picks one of two classes, but there are {len(classes)} "
@@ -126,6 +140,12 @@ def read_yes_no(values: Iterable[Any], kind: str | None, positive: Any) -> Label
     """As `read_labels`, where the labels must say sarcastic or not, and may all say the same."""
     counts = _count_classes(as_list(values, "labels"))
     keys = set(map(label_key, counts))
+    positive = None if positive is LAST_IF_TIED else positive
+    if keys == {1, 2} and kind is None and positive is None:
+        raise SasiError(
+            "the labels 1 and 2 may be levels, both plain, or two classes; "
+            "give `labels='levels'`, or name the sarcastic one with `positive=`"
+        )
     if kind == "levels" or (kind is None and positive is None and {1} != keys <= set(LEVELS)):
         return LabelReading("levels", (0, 1), 1)
     if len(counts) > 2:
@@ -155,7 +175,9 @@ def _count_classes(values: list[Any]) -> dict[Any, int]:
     except TypeError as error:
         raise SasiError("a label is a list or a mapping; give each text one label") from error
     # One sheet's yes and no are another's 1 and 0.
-    same = yes_or_no if None not in map(yes_or_no, seen) else label_key
+    words = " ".join(map(str, filter(yes_or_no, seen))).casefold()
+    answers = None not in map(yes_or_no, seen) and not ("sarc" in words and "iron" in words)
+    same = yes_or_no if answers else label_key
     first: dict[Any, Any] = {}
     counts: Counter[Any] = Counter()
     for label, rows in seen.items():
@@ -181,21 +203,34 @@ def _read_levels(counts: Mapping[Any, int], positive: Any) -> LabelReading:
     return reading
 
 
-def _choose_positive(classes: tuple[Any, ...], counts: Mapping[Any, int], asked: Any) -> int:
+def _choose_positive(
+    classes: tuple[Any, ...], counts: Mapping[Any, int], asked: Any, may_tie: bool
+) -> int:
     if asked is not None:
         index = _index(asked, classes)
         if index is None:
             raise SasiError(f"`positive=` {asked} is not one of the labels ({_tally(counts)})")
         return index
 
-    def claim(index: int) -> tuple[bool, bool, int, int]:
-        label, other = classes[index], classes[1 - index]
-        denial = rf"(?:not|non|no)[ _-]?{re.escape(str(label_key(label)))}"
-        denied = re.fullmatch(denial, str(label_key(other))) is not None
-        denied |= label_key(other) in _PLAIN
-        return yes_or_no(label) is True, denied, -counts[label], index
+    def claims(label: Any, other: Any) -> tuple[bool, ...]:
+        """The reasons to seek `label` and not `other`, the strongest first."""
+        key, rival = label_key(label), label_key(other)
+        two_levels = key in LEVELS and rival in LEVELS  # then 1 is no "yes"
+        return (
+            key in LEVELS[2:] and rival in LEVELS[:2],
+            yes_or_no(label) is True and not two_levels,
+            yes_or_no(other) is False or rival in _PLAIN or (key, rival) in _PAIRS,
+            bool(re.fullmatch(rf"(?:not|non|no|un)[ _-]?{re.escape(str(key))}", str(rival))),
+            counts[label] * _CLEARLY_RARER <= counts[other],
+        )
 
-    return max((0, 1), key=claim)
+    first, second = claims(*classes), claims(*classes[::-1])
+    if first == second and not may_tie:
+        raise SasiError(
+            f"nothing tells which class is the one to find ({_tally(counts)}); "
+            "name it with `positive=`"
+        )
+    return int(second >= first)
 
 
 def _index(label: Any, classes: tuple[Any, ...]) -> int | None:

@@ -247,7 +247,7 @@ def get_corpus(
 def _rows(corpus: PublicCorpus, split: CorpusPart, base: str, downloads: str) -> list[Record]:
     """Other columns are left out: some, such as iSarcasm's rephrasing, give the label away."""
     file = read_file(*as_inputs(_download(corpus.publisher, split.labelled, base, downloads)))
-    find_labels(file, None)
+    find_labels([file])
     rows = file.rows
     if split.texts:
         rows = list(read_corpus(_download(corpus.publisher, split.texts, base, downloads)))

@@ -26,6 +26,10 @@ def is_missing(value: Any) -> bool:
     return type(value).__name__.startswith("float") and math.isnan(value)
 
 
+def filled(cells: Iterable[Any]) -> list[Any]:
+    return [cell for cell in cells if not is_missing(cell)]
+
+
 def as_list(values: Any, what: str) -> list[Any]:
     """A list, tuple, array, Series or iterator as a list of Python's own values."""
     if isinstance(values, list):

@@ -1,12 +1,12 @@
 """The pieces in which a file is read: small enough to stream, and to send to another process."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from sasi.errors import SasiError
-from sasi.files.rows import Row, canonical_row
+from sasi.files.rows import Columns, Row
 
 # A row as it stands in the file, with all its columns.
 Record = dict[str, Any]
@@ -39,16 +39,19 @@ class Chunk:
     parse: Callable[[], Parsed]
     typed: bool = True
     unit: str = "line"
-    text_column: str | None = None
-    group_column: str | None = None
-    keep: tuple[str, ...] = ()
+    headed: bool | None = None  # in a table: True if its header is sure, False if it is a guess
+    within: str = ""  # in JSON, the dotted name of the list that holds the rows
+    columns: Columns = field(default_factory=Columns)
+
+    @property
+    def text_column(self) -> str | None:
+        return self.columns.taken.get("text")
 
     def read(self) -> Batch:
         lines, records = self.parse()
         rows: list[Row] = []
         try:
-            for record in records:
-                rows.append(canonical_row(record, self.text_column, self.group_column, self.keep))
+            rows.extend(self.columns.rows(records))
         except SasiError as error:
             raise SasiError(f"{self.name}, {self.unit} {lines[len(rows)]}: {error}") from None
         return Batch(lines, records, rows)
@@ -73,13 +76,13 @@ def keys_of(records: Iterable[Record]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(key for layout in layouts for key in layout))
 
 
-def sliced(name: str, lines: Sequence[int], records: list[Record]) -> Iterator[Chunk]:
-    """Chunks of records that are all in memory."""
+def sliced(name: str, lines: Sequence[int], records: list[Record], **facts: Any) -> Iterator[Chunk]:
+    """Chunks of records that are all in memory. `facts` are further fields of each."""
     headings, start, size = keys_of(records), 0, 0
     for stop, record in enumerate(records, 1):
         size += sum(len(value) for value in record.values() if isinstance(value, str))
         if stop - start == CHUNK_ROWS or size >= CHUNK_CHARACTERS or stop == len(records):
             part = slice(start, stop)
             parse = partial(_already_parsed, lines[part], records[part])
-            yield Chunk(name, headings, parse, unit="row")
+            yield Chunk(name, headings, parse, unit="row", **facts)
             start, size = stop, 0

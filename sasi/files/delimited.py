@@ -8,18 +8,21 @@ from functools import partial
 from itertools import chain, islice
 
 from sasi.errors import SasiError
-from sasi.files.cells import unguard
+from sasi.files.cells import as_number, filled, unguard
 from sasi.files.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, Chunk, Parsed
 from sasi.files.columns import find_column
-from sasi.files.delimiters import Layout
-from sasi.files.headers import Header, filled
 from sasi.files.rows import MAX_TEXT_CHARACTERS
+from sasi.files.tables import HEAD_ROWS, Header, Layout, drop_headings, drop_totals
 
 # Each row with the line on which it starts.
 _Rows = Iterator[tuple[int, list[str]]]
 
 # A quote inside a cell that does not start with one. A spreadsheet never writes that.
 _STRAY_QUOTE = re.compile(r'(?:^|\t)[^"\t]+"[^"\t\r\n]')
+# Stands in for a carriage return inside a cell. No decoded text holds half of a surrogate pair.
+_RETURN = "\ud800"
+_NUMBER = "0"
+_ESCAPE = re.compile(r'\\(["\\])')
 
 
 def delimited_chunks(
@@ -28,24 +31,58 @@ def delimited_chunks(
     """At least one chunk, so that a file with no rows still shows its columns."""
     header = Header.of(layout.header)
     headings = header.headings[: header.width]
-    lines = islice(chain(head, rest), layout.start, None)
+    lines: Iterator[str] = islice(chain(head, rest), layout.start, None)
+    if len(layout.header) > 1 and head[max(layout.start - 1, 0)].endswith("\n"):
+        lines = _unbroken(lines)
     if layout.delimiter == "\t" or len(layout.header) == 1:
-        rows = _loosely_quoted(lines, layout, _quotes_are_text(head[layout.start :]))
+        rows = _loosely_quoted(lines, layout, name, head[layout.start :])
     else:
-        rows = _quoted(lines, layout, name)
+        rows = _quoted(_unescaped(lines, layout.delimiter, "".join(head)), layout, name)
     text = find_column(headings, names)
     parse = partial(_parse, name, layout.header, headings.index(text) + 1 if text else 0)
+    opening = list(islice(rows, 2))
+    top = header.second_rows([cells for _, cells in opening]) if layout.start else 0
+    chunk = partial(Chunk, name, headings, typed=False, headed=bool(top or not layout.start))
     starts: list[int] = []
     cells: list[list[str]] = []
     size = 0
-    for start, row in rows:
+    for start, row in chain(drop_headings(name, opening, top), rows):
         if len(cells) == CHUNK_ROWS or size >= CHUNK_CHARACTERS:
-            yield Chunk(name, headings, partial(parse, starts, cells), typed=False)
+            yield chunk(partial(parse, starts, cells))
             starts, cells, size = [], [], 0
         starts.append(start)
         cells.append(row)
         size += len("".join(row))
-    yield Chunk(name, headings, partial(parse, starts, cells), typed=False)
+    if header.width > 1:
+        drop_totals(f"{name}, line", starts, cells)
+    yield chunk(partial(parse, starts, cells))
+
+
+def _unbroken(lines: Iterator[str]) -> Iterator[str]:
+    """Where rows end in a line feed, a carriage return on its own belongs to its cell."""
+    parts: list[str] = []
+    for line in lines:
+        if line[-1] == "\r":
+            parts.append(line[:-1])
+        elif parts:
+            yield _RETURN.join(
+                [*parts, line] if line.strip("\r\n") else [*parts[:-1], parts[-1] + line]
+            )
+            parts = []
+        else:
+            yield line
+    if parts:
+        yield _RETURN.join(parts)
+
+
+def _unescaped(lines: Iterator[str], delimiter: str, head: str) -> Iterator[str]:
+    """Spark and MySQL write a quote in a cell as \\", which no other CSV has before a letter."""
+    sign = re.compile(rf'(?:^|[{delimiter}])"[^"]*\\"[^"\r\n{delimiter}]', re.MULTILINE)
+    escapes = '\\"' in head and any(map(sign.search, head.splitlines()))
+    for line in lines:
+        if "\\" in line and '"' in line and (escapes := escapes or bool(sign.search(line))):
+            line = _ESCAPE.sub(lambda found: found[1].replace('"', '""'), line)
+        yield line
 
 
 def _quoted(lines: Iterator[str], layout: Layout, name: str) -> _Rows:
@@ -66,7 +103,7 @@ def _quoted(lines: Iterator[str], layout: Layout, name: str) -> _Rows:
         else:
             cause = (
                 "a quote is not closed at the end of its cell; put the whole cell in quotes, "
-                'and write each quote inside it as ""'
+                'and write each quote inside it as "", not with a backslash escape'
             )
         raise SasiError(f"{name}, line {start}: {cause}") from None
 
@@ -77,9 +114,15 @@ def _quotes_are_text(lines: Sequence[str]) -> bool:
     return any(_STRAY_QUOTE.search(line) and line.count('"') % 2 == 0 for line in unquoted)
 
 
-def _loosely_quoted(lines: Iterator[str], layout: Layout, quotes_are_text: bool) -> _Rows:
+def _loosely_quoted(lines: Iterator[str], layout: Layout, name: str, head: list[str]) -> _Rows:
     """One row a line, except where quotes make a whole row as a spreadsheet writes it."""
     width, delimiter = len(layout.header), layout.delimiter
+    quotes_are_text = _quotes_are_text(head)
+    sound = [
+        _kinds(x, delimiter)
+        for x in head[:HEAD_ROWS]
+        if '"' not in x and x.count(delimiter) == width - 1
+    ]
     given_back: deque[str] = deque()
     taken: list[str] = []
 
@@ -99,7 +142,7 @@ def _loosely_quoted(lines: Iterator[str], layout: Layout, quotes_are_text: bool)
             except csv.Error:
                 quoted = []
             fits = len(quoted) >= min(len(cells), width) and not filled(quoted[width:])
-            if fits and not _are_rows(taken, layout):
+            if fits and not _are_rows(taken, layout, sound, f"{name}, line {start}"):
                 cells = quoted
             else:
                 given_back.extendleft(reversed(taken[1:]))
@@ -109,14 +152,37 @@ def _loosely_quoted(lines: Iterator[str], layout: Layout, quotes_are_text: bool)
         taken.clear()
 
 
-def _are_rows(lines: list[str], layout: Layout) -> bool:
+def _are_rows(lines: list[str], layout: Layout, sound: list[list[str]], place: str) -> bool:
     """Whether what looks like a cell with line breaks is two stray quotes, some rows apart."""
     if len(lines) == 1 or len(layout.header) == 1:
         return False
     ends = lines[0], lines[-1]
     if ends[1].endswith("\r\n") and not ends[0].endswith("\r\n"):
         return False  # spreadsheets end rows with CRLF, and lines inside a cell with LF
-    return all(line.count(layout.delimiter) == len(layout.header) - 1 for line in ends)
+    first, last = (_kinds(line, layout.delimiter) for line in ends)
+    if not len(first) == len(last) == len(layout.header):
+        return False
+    for column, pair in enumerate(zip(first, last, strict=True)):
+        usual = {kinds[column] for kinds in sound}
+        # As rows, would they put something strange in a column of numbers or of few values?
+        if (
+            len({*pair}) == 2
+            and not {*pair} <= usual
+            and '"' not in "".join(pair)
+            and len(usual) <= 3
+        ):
+            if _NUMBER in pair:
+                return False
+            raise SasiError(
+                f"{place}: this may be one quoted cell that holds a tab and a line break, or "
+                "rows with stray quotes; take out the tab or the quotes, or save it as CSV"
+            )
+    return True
+
+
+def _kinds(line: str, delimiter: str) -> list[str]:
+    cells = line.rstrip("\r\n").split(delimiter)
+    return [cell if as_number(cell or 0) is None else _NUMBER for cell in cells]
 
 
 def _closed(cells: list[str]) -> bool:
@@ -138,8 +204,10 @@ def _parse(
                 f"{name}, line {line}: the row has {len(cells)} cell(s), but the header has "
                 f"{header.width}; put a text that holds the separator or a line break in quotes"
             )
-        if cells[0].lstrip("\ufeff") == headings[0] and cells[1:] == headings[1:] != []:
-            continue  # files joined end to end repeat their header
+        if header.is_repeated(cells):
+            continue
+        if _RETURN in joined:
+            cells = [cell.replace(_RETURN, "\r") for cell in cells]
         lines.append(line)
         records.append(header.record(list(map(unguard, cells)) if "'" in joined else cells))
     return lines, records

@@ -1,29 +1,34 @@
-"""What a job reads: files, frames and lists, each as a named stream of chunks."""
+"""What a job reads: files, folders, frames and lists, each as a named stream of chunks."""
 
 import glob
 import os
-from collections.abc import Generator, Iterable, Mapping
+import re
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from sasi.errors import SasiError
-from sasi.files.cells import as_list, is_missing
+from sasi.files.cells import as_list
 from sasi.files.chunks import Chunk, Record, sliced
-from sasi.files.reading import display_name, extension, text_chunks, with_text_column
-from sasi.files.rows import frame_records
+from sasi.files.columns import (
+    ReadOptions,
+    heads_like_data,
+    is_position,
+    names_for,
+    no_such_column,
+    sample_of,
+)
+from sasi.files.reading import display_name, extension, file_chunks
+from sasi.files.rows import SAMPLE_ROWS, Columns, as_record, frame_records
+from sasi.progress import log
 
-_FILE_TYPES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
+__all__ = ["Input", "ReadOptions", "as_inputs", "check_named", "paths_of"]
+
+_FILE_TYPES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
+_NAMED_AS_FILE = re.compile(rf"(?:{'|'.join(map(re.escape, _FILE_TYPES))})(?:\.gz)?$", re.I)
+_NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e", re.I)  # how a name in a folder may start
 _LONGEST_PATH = 4096
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """How to read a table. These are the keywords that every job takes."""
-
-    text_column: str | None = None
-    label_column: str | None = None
-    group_column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -34,26 +39,75 @@ class Input:
     options: ReadOptions = ReadOptions()
     keep: tuple[str, ...] = ()  # further columns that a model reads, by their keys in a row
     first: bool = True  # the first of several files must have any column that an option names
+    in_folder: bool = False  # its folder was given, not the file
+    whole: bool = False  # the file is one text
+    # What the columns were taken to be, once it has been read. It is said only then.
+    seen: list[Columns] = field(default_factory=list, repr=False, compare=False)
 
-    def chunks(self) -> Generator[Chunk, None, None]:
-        asked = self.options.text_column, self.options.group_column
+    def chunks(self, strict: bool = False, quiet: bool = False) -> Generator[Chunk, None, None]:
+        """If it lacks a column that an option names, the usual names apply, unless `strict`."""
+        columns = None
+        for chunk in self._as_stored():
+            if columns is None:
+                columns, said = self._choose(chunk), bool(self.seen)
+                self.seen[:] = [columns]
+                if strict:
+                    check_named([self])
+                if not (said or quiet):
+                    self.announce(columns)
+            headings = tuple(dict.fromkeys(chunk.headings + columns.nested))
+            yield replace(chunk, headings=headings, columns=columns)
+
+    def announce(self, columns: Columns) -> None:
+        absent = [repr(self.options.named[role]) for role in columns.absent if role != "label"]
+        if absent:
+            log.info(f"{self.name} has no column {' or '.join(absent)}; using {columns.describe()}")
+        elif columns.headings != ("text",):
+            log.info(f"{self.name}: {columns.describe()}")
+
+    def _as_stored(self) -> Iterator[Chunk]:
         if self.path:
-            chunks = text_chunks(self.path, *asked, self.name)
-        else:
-            records = self.records or []
-            chunks = with_text_column(
-                sliced(self.name, range(1, len(records) + 1), records), *asked
-            )
-        return (replace(chunk, keep=self.keep) for chunk in chunks)
+            names = names_for("text", self.options.text_column)
+            return file_chunks(self.path, self.name, names, self.options, self.whole)
+        return sliced(self.name, range(1, len(self.records or []) + 1), self.records or [])
+
+    def _choose(self, chunk: Chunk) -> Columns:
+        asked, records = self.options.text_column, chunk.parse()[1][:SAMPLE_ROWS]
+        by_content = bool(chunk.headed) or (chunk.headed is None and len(chunk.headings) == 1)
+        columns = Columns.choose(
+            self.name, records, chunk.headings, self.options, self.keep, by_content, chunk.within
+        )
+        text = columns.taken.get("text")
+        if text is None:
+            error = no_such_column(self.name, columns.headings, "text", asked)
+            advice = ". If it has no header row, give `no_header=True`" * (chunk.headed is False)
+            raise SasiError(f"{error}{advice}")
+        # A number finds a column under any first row, and that row would be lost.
+        if chunk.headed is False and is_position(asked):
+            is_sentence = len(text.split()) > 3 or text.endswith((".", "!"))
+            if (is_sentence and not text.endswith("?")) or heads_like_data(sample_of(records)):
+                raise SasiError(
+                    f"{self.name} seems to have no header: it starts {chunk.headings!r:.200}. "
+                    "Give `no_header=True`; or if that is its header, give `text_column=` a name"
+                )
+        return columns
+
+
+def check_named(*groups: Iterable[Input] | None) -> None:
+    """Once a job's inputs have been opened, refuse a named column that none of them has."""
+    opened = [each for group in groups for each in group or () if each.seen]
+    for role, name in opened[0].options.named.items() if opened else ():
+        if role != "label" and all(role in each.seen[0].absent for each in opened):
+            raise no_such_column(opened[0].name, opened[0].seen[0].headings, role, name)
 
 
 def as_inputs(
     data: Any, options: ReadOptions | None = None, keep: Iterable[str] = (), name: str = "data"
 ) -> list[Input]:
-    """A path or a pattern, several of those, a frame, or a list of mappings or of texts."""
+    """A path, a folder or a pattern, several of those, a frame, or a list of mappings or texts."""
     given = Input(name, None, None, options or ReadOptions(), tuple(keep))
-    if hasattr(data, "columns"):
-        return [replace(given, records=frame_records(data))]
+    if hasattr(type(data), "collect") or hasattr(data, "columns"):
+        return [replace(given, records=frame_records(data, only=None))]
     if isinstance(data, Mapping):
         raise SasiError(f"{name} is one mapping; give a list of rows, or make a frame of it")
     items: list[Any] = (
@@ -61,14 +115,26 @@ def as_inputs(
     )
     if items and all(isinstance(item, Input) for item in items):
         return items
-    if items and (isinstance(data, str) or _are_paths(items)):
-        found = [match for path in items for match in _matches(os.fspath(path))]
-        return [
-            replace(given, name=display_name(path), path=_absolute(path), first=not index)
-            for index, path in enumerate(found)
-        ]
-    records = [_with_text_keys(item) for item in items]
-    return [replace(given, records=records)]
+    if not (isinstance(data, str) or _are_paths(items, name)):
+        return [replace(given, records=list(map(as_record, items)))]
+    found = [match for path in items for match in _matches(os.fspath(path))]
+    # Folders of text files, such as one for each class, have a text in each file.
+    texts = [path for path, in_folder in found if in_folder and extension(path) == ".txt"]
+    wholes = set(texts) if 1 < len({Path(path).parent for path in texts}) < len(texts) else set()
+    if wholes:
+        log.info(f"Reading each of {len(texts):,} text files in folders as one text.")
+    return [
+        replace(
+            given,
+            name=display_name(path),
+            path=path if path == "-" else str(Path(path).absolute()),
+            first=not index,
+            in_folder=in_folder,
+            whole=path in wholes,
+            seen=[],
+        )
+        for index, (path, in_folder) in enumerate(found)
+    ]
 
 
 def paths_of(*inputs: Iterable[Input] | None) -> list[str]:
@@ -76,37 +142,58 @@ def paths_of(*inputs: Iterable[Input] | None) -> list[str]:
     return [each.path for group in inputs for each in group or () if each.path]
 
 
-def _with_text_keys(item: Any) -> Record:
-    if isinstance(item, Mapping):
-        return {str(key): cell for key, cell in item.items()}
-    return {"text": None if is_missing(item) else item}
-
-
-def _are_paths(items: list[Any]) -> bool:
-    """Strings are texts, unless each one is a file or is named like one."""
+def _are_paths(items: list[Any], name: str) -> bool:
+    """Strings are texts, unless each one is a file or a folder, or is named like one."""
 
     def is_path(item: Any) -> bool:
-        if not isinstance(item, str) or len(item) > _LONGEST_PATH:
+        if not isinstance(item, str) or len(item) > _LONGEST_PATH or "://" in item:
             return isinstance(item, os.PathLike)
-        is_link = "://" in item
-        named_so = extension(item) in _FILE_TYPES and not is_link
-        return named_so or item == "-" or os.path.isfile(item)  # noqa: PTH113 (it never raises)
+        if os.path.exists(item):  # noqa: PTH110 (it never raises)
+            return any(map(str.isalnum, item))
+        in_folder = os.path.isdir(os.path.dirname(item).rstrip("/"))  # noqa: PTH112, PTH120
+        return in_folder or (" " not in item and bool(_NAMED_AS_FILE.search(item)))
 
-    return all(map(is_path, items))
+    if items and all(map(is_path, items)):
+        return True
+    for item in items[:SAMPLE_ROWS]:
+        named = isinstance(item, str) and _NAMED_AS_FILE.search(item) and os.path.isfile(item)  # noqa: PTH113
+        if named or isinstance(item, os.PathLike):
+            if all(isinstance(each, os.PathLike) or each == "-" or is_path(each) for each in items):
+                return True
+            other = next(each for each in items if not is_path(each))
+            raise SasiError(
+                f"{name} holds the file {os.fspath(item)!r}, but {other!r:.80} is no file; "
+                'correct the name, or give each text as {"text": ...}'
+            )
+    return items == ["-"]
 
 
-def _absolute(name: str) -> str:
-    return name if name == "-" else str(Path(name).absolute())
+def _matches(pattern: str) -> list[tuple[str, bool]]:
+    """Each file, and whether it was found in a folder."""
+    names = [pattern]
+    if pattern != "-" and not os.path.exists(pattern):  # noqa: PTH110
+        names = sorted(glob.glob(os.path.expanduser(pattern), recursive=True))  # noqa: PTH207, PTH111
+        names = [name for name in names if not Path(name).is_dir()] or names
+    if not names:
+        remedy = "check the name" + ", or put a text in a list: [...]" * (not Path(pattern).suffix)
+        raise SasiError(f"cannot read {pattern[:200]}: no such file; {remedy}")
+    found = []
+    for name in names:
+        is_folder = name != "-" and Path(name).is_dir()
+        found += [(file, is_folder) for file in (_files_in(name) if is_folder else [name])]
+    return found
 
 
-def _matches(pattern: str) -> list[str]:
-    if os.path.isdir(pattern):  # noqa: PTH112
-        files = Path(pattern) / "*"
-        raise SasiError(f"cannot read {pattern}: it is a folder; name its files, as in '{files}'")
-    if pattern == "-" or os.path.exists(pattern):  # noqa: PTH110
-        return [pattern]
-    found = glob.glob(os.path.expanduser(pattern), recursive=True)  # noqa: PTH207, PTH111
-    if names := sorted(name for name in found if not Path(name).is_dir()):
-        return names
-    remedy = "check the name" + ", or put a text in a list: [...]" * (not Path(pattern).suffix)
-    raise SasiError(f"cannot read {pattern[:200]}: no such file; {remedy}")
+def _files_in(folder: str) -> list[str]:
+    paths = sorted(
+        str(path)
+        for path in Path(folder).rglob("*")
+        if extension(path) in _FILE_TYPES
+        and not any(map(_NOT_DATA.match, path.relative_to(folder).parts))
+        and path.is_file()
+    )
+    if not paths:
+        raise SasiError(
+            f"cannot read {folder}: the folder has no {', '.join(_FILE_TYPES)} file; name its files"
+        )
+    return paths

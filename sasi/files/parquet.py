@@ -1,14 +1,15 @@
 """Reading and writing Parquet, with the `parquet` extra."""
 
+import datetime
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from types import ModuleType
 from typing import IO, Any
 
 from sasi.errors import SasiError, import_extra
 from sasi.files.cells import cell_text, plain
 from sasi.files.chunks import CHUNK_ROWS, Chunk, Record, keys_of, sliced
-from sasi.files.headers import unique_headings
+from sasi.files.tables import unique_headings
 
 
 def arrow() -> ModuleType:
@@ -20,14 +21,34 @@ def parquet_chunks(name: str, source: IO[bytes]) -> Iterator[Chunk]:
     pa = arrow()
     first = 1
     try:
-        file = pa.parquet.ParquetFile(source if source.seekable() else io.BytesIO(source.read()))
+        source = source if source.seekable() else io.BytesIO(source.read())
+        file = pa.parquet.ParquetFile(source, page_checksum_verification=True)
         headings = unique_headings(file.schema_arrow.names)
         for batch in file.iter_batches(CHUNK_ROWS // 4):
-            records = batch.rename_columns(list(headings)).to_pylist()
+            records = pa.record_batch(
+                list(map(_for_python, batch.columns)), list(headings)
+            ).to_pylist()
             yield from sliced(name, range(first, first + len(records)), records)
             first += len(records)
-    except pa.ArrowException as error:
-        raise SasiError(f"{name} cannot be read as Parquet ({error}); export it again") from None
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise SasiError(f"{name} cannot be read as Parquet ({cause}); export it again") from None
+
+
+def _for_python(column: Any) -> Any:
+    """Python's times end at microseconds. Finer ones are kept as text."""
+    pa, kind = arrow(), column.type
+    if getattr(kind, "unit", None) != "ns":
+        return column
+    coarser = (
+        pa.timestamp("us", kind.tz)
+        if pa.types.is_timestamp(kind)
+        else str(kind).replace("ns", "us")
+    )
+    try:
+        return column.cast(coarser)
+    except pa.ArrowInvalid:
+        return column.cast("string")
 
 
 def encode_parquet(records: Sequence[Record]) -> tuple[Any, bytes]:
@@ -42,6 +63,12 @@ def encode_parquet(records: Sequence[Record]) -> tuple[Any, bytes]:
 def _array(values: list[Any]) -> Any:
     """Mappings, and columns of mixed types, become JSON text."""
     pa = arrow()
+    if {datetime.date, datetime.datetime} <= set(map(type, values)):
+        # A workbook holds midnight as a date, and Arrow would cut later times to fit the first.
+        values = [
+            datetime.datetime(x.year, x.month, x.day) if type(x) is datetime.date else x
+            for x in values
+        ]
     try:
         array = pa.array(values)
     except (pa.ArrowException, OverflowError, UnicodeEncodeError):
@@ -54,8 +81,10 @@ def _texts(values: list[Any]) -> Any:
     return arrow().array(texts, "string")
 
 
-def _common_type(types: Iterable[Any]) -> Any:
+def _common_type(types: Collection[Any]) -> Any:
     pa = arrow()
+    if any(map(pa.types.is_timestamp, types)):
+        types = [kind for kind in types if kind != pa.date32()]
     try:
         schemas = [pa.schema([("cell", kind)]) for kind in types]
         return pa.unify_schemas(schemas, promote_options="permissive").types[0]

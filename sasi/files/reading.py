@@ -1,43 +1,51 @@
-"""The one reader: any supported file as a stream of chunks.
+"""The one reader: any supported file as a stream of chunks. `Input` gives their columns a role."""
 
-for chunk in text_chunks(path):   # cheap, and the chunk can go to another process
-    batch = chunk.read()          # batch.records as in the file, batch.rows canonical
-"""
-
+import codecs
 import gzip
 import io
 import os
 import re
 import sys
 import zlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName
-from sasi.files.chunks import Chunk, Record
-from sasi.files.columns import check_asked, find_column, names_for, no_such_column
-from sasi.files.decoding import decode, line_blocks
+from sasi.files.chunks import Chunk, Record, sliced
+from sasi.files.columns import USUAL_NAMES, ReadOptions, no_such_column
 from sasi.files.delimited import delimited_chunks
-from sasi.files.delimiters import find_layout
-from sasi.files.lines import json_array_chunks, json_lines_chunks, plain_chunks
+from sasi.files.lines import LABEL_PREFIX, json_chunks, json_lines_chunks, plain_chunks
 from sasi.files.parquet import parquet_chunks
+from sasi.files.rows import MAX_TEXT_CHARACTERS
+from sasi.files.tables import find_layout, headless_layout
 from sasi.files.workbooks import workbook_chunks
+from sasi.progress import log
 
 Paths = PathName | Sequence[PathName]
 
 DELIMITER_OF = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 JSON_LINES = (".jsonl", ".ndjson")
+BLOCK_BYTES = 1 << 19
+# Room for the longest text in JSON escapes, at twelve characters an emoji.
+MAX_LINE_CHARACTERS = 13 * MAX_TEXT_CHARACTERS
 
 _GZIP = b"\x1f\x8b"
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_OBJECT = re.compile(r'\s*\{\s*(?:"[^\n]*"\s*:|\})')
 _SECOND_ROW = re.compile(r"\s*\{[^\r\n]*\}\s*[\r\n]\S")
 _JSON_ARRAY = re.compile(r'\s*\[\s*(?:\{\s*["}]|"(?:[^"\\\n]|\\.)*"\s*(?:,|\]\s*$)|\]\s*$)')
+_SCRIPT = re.compile(
+    r'\s*(?:(?:var|let|const) )?[\w.$]+ ?= ?(?=\[\s*[{\]]|\{\s*")'
+)  # JSON, assigned
+_REST_OF_LINE = re.compile(rb"[^\r\n]*")
+# Not Western text in Windows-1252: UTF-8, another script, or a capital that ends "café" on a Mac.
+_NOT_WINDOWS = re.compile(
+    rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80|\xf0\x9f|[\xc0-\xff][\x80-\xff]{3}(?<![\x84\x85\x92-\x94\xa0\xbb])|[a-z][\x8e\xc0-\xd6\xd8-\xde]"
+)
 
 
 def as_paths(paths: Paths) -> list[PathName]:
@@ -68,97 +76,159 @@ def open_bytes(path: PathName) -> Iterator[Any]:
         yield stream
 
 
-def text_chunks(
-    path: PathName,
-    text_column: str | None = None,
-    group_column: str | None = None,
-    name: str | None = None,
-) -> Generator[Chunk, None, None]:
-    """A file of texts. If it lacks a named column, the usual names apply; see `read_chunks`."""
-    chunks = _chunks(path, name or display_name(path), names_for("text", text_column))
-    return with_text_column(chunks, text_column, group_column)
-
-
-def with_text_column(
-    chunks: Iterator[Chunk], text_column: str | None, group_column: str | None
-) -> Generator[Chunk, None, None]:
-    names, column = names_for("text", text_column), None
-    for chunk in chunks:
-        column = column or find_column(chunk.headings, names)
-        if column is None:
-            raise no_such_column(chunk.name, chunk.headings, "text", text_column)
-        yield replace(chunk, text_column=column, group_column=group_column)
-
-
-def read_chunks(
-    paths: Paths, *, text_column: str | None = None, group_column: str | None = None
-) -> Iterator[Chunk]:
-    """Files of texts, in one pass. The first file must have any column that is named."""
-    for position, path in enumerate(as_paths(paths)):
-        chunks = text_chunks(path, text_column, group_column)
-        yield from with_asked_columns(chunks, text_column, strict=position == 0)
-
-
-def with_asked_columns(
-    chunks: Iterator[Chunk], text_column: str | None, strict: bool
-) -> Iterator[Chunk]:
-    """One file's chunks. A named column that it lacks is an error if `strict`, else a note."""
-    for index, chunk in enumerate(chunks):
-        if index == 0:
-            file = [(chunk.name, chunk.headings)]
-            check_asked(file, "text", text_column, strict)
-            check_asked(file, "group", chunk.group_column, strict)
-        yield chunk
-
-
 def read_records(path: PathName, names: Sequence[str] = ()) -> Iterator[Record]:
     """The rows of any table, as in the file. `names` are headings by which to know its header."""
-    for chunk in _chunks(path, display_name(path), names or names_for("text", None)):
+    for chunk in file_chunks(path, display_name(path), names or USUAL_NAMES["text"], ReadOptions()):
         yield from chunk.parse()[1]
 
 
-def _chunks(path: PathName, name: str, names: Sequence[str]) -> Iterator[Chunk]:
+def file_chunks(
+    path: PathName, name: str, names: Sequence[str], options: ReadOptions, whole: bool = False
+) -> Iterator[Chunk]:
+    """`names` are the text column's. With `whole`, all of the file is one text."""
     with open_bytes(path) as stream:
         try:
             if stream.peek(2).startswith(_GZIP):
                 stream = gzip.GzipFile(fileobj=stream)
-            start = stream.peek(4)
+            start = stream.peek(5)
             if start.startswith(_WORKBOOK):
-                yield from workbook_chunks(name, stream.read(), names)
+                yield from workbook_chunks(name, stream.read(), names, options)
             elif start.startswith(b"PAR1\x15"):
                 unpacked = isinstance(stream, gzip.GzipFile)
                 yield from parquet_chunks(name, io.BytesIO(stream.read()) if unpacked else stream)
             else:
-                yield from _text_file(name, extension(path), decode(stream, name), names)
+                marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+                pieces = _decoded(stream, name, "utf-16" if marked else options.encoding)
+                if whole:
+                    yield from sliced(name, [1], [{"text": "".join(pieces).lstrip("\ufeff")}])
+                else:
+                    yield from _text_file(name, extension(path), pieces, names, options.no_header)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise SasiError(f"{name} is cut off or damaged ({error}); copy it again") from None
 
 
 def _text_file(
-    name: str, suffix: str, pieces: Iterator[str], names: Sequence[str]
+    name: str, suffix: str, pieces: Iterator[str], names: Sequence[str], no_header: bool
 ) -> Iterator[Chunk]:
     """Go by the extension where it is telling, and otherwise by how the text starts."""
     start = ""
     for piece in pieces:
-        start += piece
-        if not piece.isspace():
+        start = (start + piece).lstrip("\ufeff")
+        if start.strip():
             break
-    if not start.strip():
+    else:
         return iter(())
-    pieces = chain([start], pieces)
-    is_json = suffix in (".json", *JSON_LINES)
-    if _JSON_ARRAY.match(start) or (suffix == ".json" and _is_one_document(start)):
-        return json_array_chunks(name, "".join(pieces))
-    blocks = line_blocks(pieces, name)
+    script = _SCRIPT.match(start)
+    if script or _JSON_ARRAY.match(start) or _is_one_document(start, suffix):
+        return json_chunks(name, "".join([start[script.end() if script else 0 :], *pieces]), names)
+    blocks = _line_blocks(chain([start], pieces), name)
     head = next(blocks, [])
-    if is_json or _JSON_OBJECT.match(start):
-        return json_lines_chunks(name, chain([head], blocks))
-    layout = find_layout(head, names, DELIMITER_OF.get(suffix))
-    if layout is None:
+    if suffix in (".json", *JSON_LINES) or _JSON_OBJECT.match(start):
+        return json_lines_chunks(name, chain([head], blocks), names)
+    expected = DELIMITER_OF.get(suffix)
+    layout = headless_layout(head, expected) if no_header else find_layout(head, names, expected)
+    if (
+        layout is None
+        or LABEL_PREFIX.search(head[0])
+        or (no_header and not (expected or layout.header[1:]))
+    ):
         return plain_chunks(name, chain([head], blocks))
     return delimited_chunks(name, head, chain.from_iterable(blocks), layout, names)
 
 
-def _is_one_document(start: str) -> bool:
+def _is_one_document(start: str, suffix: str) -> bool:
     """Files named .json often hold JSON Lines instead, whose second line starts a row too."""
+    if suffix != ".json":
+        return bool(re.match(r'\s*\{[ \t]*[\r\n]\s*"', start))
     return start.lstrip().startswith(("[", "{")) and not _SECOND_ROW.match(start)
+
+
+def _as_windows(error: Any) -> tuple[str, int]:
+    """Excel's plain CSV is Windows-1252: read the rest of a line so, where it is not UTF-8."""
+    end = _REST_OF_LINE.match(error.object, error.start).end()  # type: ignore[union-attr]
+    text = error.object[error.start : end].decode("cp1252", "replace")
+    if "\ufffd" in text or _NOT_WINDOWS.search(error.object, max(error.start - 1, 0), end):
+        raise error
+    return text, end
+
+
+codecs.register_error("sasi-windows", _as_windows)
+
+
+def _decoded(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder(encoding or "utf-8")(
+        "strict" if encoding else "sasi-windows"
+    )
+    line, block, said = 1, b" ", bool(encoding)
+    while block:
+        block = stream.read(BLOCK_BYTES)
+        held = decoder.getstate()[0]
+        try:
+            piece = decoder.decode(block, not block)
+            if piece.count("\0") * 10 > len(piece):
+                raise UnicodeError
+        except UnicodeError as error:
+            before = (held + block)[: getattr(error, "start", 0)]
+            line += before.count(b"\n") or before.count(b"\r")
+            raise SasiError(
+                f"{name}, line {line}: this is not text in {encoding or 'UTF-8'}; "
+                "save it as UTF-8, or give `encoding=` its own, such as cp1252, mac-roman or gbk"
+            ) from None
+        if not (said or piece.isascii() or (held + block).startswith(piece.encode())):
+            said = True
+            log.info(
+                f"{name}: reading what is not UTF-8 as Windows-1252; `encoding=` names another"
+            )
+        line += piece.count("\n") or piece.count("\r")
+        yield piece
+
+
+def _split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike `str.splitlines`, this leaves U+2028 and its kin alone."""
+    return io.StringIO(text, newline="").readlines()
+
+
+def _line_blocks(pieces: Iterable[str], name: str) -> Iterator[list[str]]:
+    """Whole lines, about a piece's worth at a time."""
+    unfinished: list[str] = []
+    count = 0
+    for piece in pieces:
+        # A "\r" at the very end may be half of "\r\n".
+        end = max(piece.rfind("\n"), piece.rfind("\r", 0, -1)) + 1
+        if end:
+            lines = _split_lines("".join([*unfinished, piece[:end]]))
+            unfinished = []
+            count += len(lines)
+            yield lines
+        unfinished.append(piece[end:])
+        if sum(map(len, unfinished)) > MAX_LINE_CHARACTERS:
+            raise SasiError(
+                f"{name}, line {count + 1}: the line is too long; the limit for one text is "
+                f"{MAX_TEXT_CHARACTERS:,} characters, so split it into shorter texts"
+            )
+    if last := _split_lines("".join(unfinished)):
+        yield last
+
+
+def text_chunks(
+    path: PathName, text_column: str | None = None, group_column: str | None = None
+) -> Iterator[Chunk]:
+    from sasi.files.inputs import as_inputs
+
+    return as_inputs(path, ReadOptions(text_column))[0].chunks()
+
+
+def read_chunks(path: PathName, text_column: str | None = None) -> Iterator[Chunk]:
+    from sasi.files.inputs import as_inputs
+
+    return as_inputs(path, ReadOptions(text_column))[0].chunks(strict=True)
+
+
+def with_asked_columns(chunks: Iterator[Chunk], asked: str | None, strict: bool) -> Iterator[Chunk]:
+    for chunk in chunks:
+        for role in chunk.columns.absent if strict else ():
+            if role != "label":
+                raise no_such_column(
+                    chunk.name, chunk.headings, role, asked if role == "text" else None
+                )
+        yield chunk

@@ -1,38 +1,60 @@
 """Rows under canonical keys, from a file's records or from what Python callers pass."""
 
-from collections.abc import Callable, Mapping
-from functools import lru_cache
+import ast
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from sasi.errors import SasiError
-from sasi.files.cells import as_list, as_name, as_number, as_stars, is_missing
-from sasi.files.columns import USUAL_NAMES, find_column, names_for
+from sasi.files.cells import as_list, as_name, as_number, as_stars, filled, is_missing
+from sasi.files.columns import (
+    USUAL_NAMES,
+    ReadOptions,
+    Sample,
+    cell_at,
+    choose_text,
+    find_column,
+    is_nested,
+    is_position,
+    sample_of,
+)
 
-# `text` always; where present `group`, `product`, `company`, `book`, `author`, `title` and
-# `source_text` (the whole text that a sentence came from) as strings; `stars` and `weight` as
-# floats; and under its `kept_key`, any other column that a model reads, as a string.
+# `text` always; where present the other keys of _READERS; and under its `kept_key`, any other
+# column that a model reads, as a string. `source_text` is the whole text that a sentence came from.
 Row = dict[str, Any]
 
 MAX_TEXT_CHARACTERS = 2_000_000
+SAMPLE_ROWS = 300
 # Rows that share the value of one of these keys share a fold.
-LINKING_KEYS = ("group", "source_text")
+LINKING_KEYS = ("group", "product_id", "asin", "source_text")
 KEPT = "column:"
 
+# Values of the `source` column in sasi's own files.
+SEED, SUGGESTED = "seed", "suggest"
+PICKED = "label"  # by the labelling page's model; as SUGGESTED, such rows train but never test
+AUDITED = "audit"  # drawn at random and labelled blind; as SEED, ordinary rows
+
 _Reader = Callable[[Any], Any]
-# Canonical key, role in USUAL_NAMES, reader. Of several for one key, the first with a value wins.
-_OPTIONAL: tuple[tuple[str, str, _Reader], ...] = (
-    ("group", "group", as_name),
-    ("group", "product", as_name),
-    ("group", "product_id", as_name),
-    ("product", "product", as_name),
-    ("company", "company", as_name),
-    ("book", "book", as_name),
-    ("author", "author", as_name),
-    ("stars", "stars", as_stars),
-    ("title", "title", as_name),
-    ("source_text", "source_text", as_name),
-    ("weight", "weight", as_number),
+_PRODUCT_KEYS = ("product", "product_id", "asin")
+_READERS: dict[str, _Reader] = {
+    **dict.fromkeys(("group", *_PRODUCT_KEYS, "company", "book", "author"), as_name),
+    **{"stars": as_stars, "title": as_name, "source_text": as_name},
+    **{"weight": as_number, "source": as_name},
+}
+# A product has a weight too, so that name alone says nothing.
+_KNOWN_BY_NAME = {role: names for role, names in USUAL_NAMES.items() if role != "weight"}
+# Where Twitter keeps the whole of a text that it has cut.
+_WHOLE_TEXTS = (
+    "extended_tweet.full_text",
+    "note_tweet.text",
+    "retweeted_status.extended_tweet.full_text",
+    "retweeted_status.full_text",
+    "full_text",
+    "retweeted_status.text",
 )
+_CUT = re.compile(r"(?:…|\.\.\.)\s*(?:https?://\S+)?$")
+_BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})*+\1""")
 
 
 def kept_key(heading: str) -> str:
@@ -52,43 +74,135 @@ def as_text(value: Any) -> str:
             f"the text has {len(text):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}; "
             "split it into shorter texts"
         )
+    if text[:1] == "b" and _BYTES.fullmatch(text):  # a script wrote b'...' for the text
+        return ast.literal_eval(text).decode(errors="backslashreplace").strip()
     return text
 
 
-@lru_cache(maxsize=256)
-def _layout(
-    headings: tuple[Any, ...],
-    text_column: str | None,
-    group_column: str | None,
-    keep: tuple[str, ...] = (),
-) -> tuple[Any, list[tuple[str, Any, _Reader]]]:
-    text = find_column(headings, [text_column] if text_column else USUAL_NAMES["text"])
-    optional = []
-    for key, role, read in _OPTIONAL:
-        heading = find_column(headings, names_for(role, group_column if role == "group" else None))
-        # A title that is the text itself must not count twice.
-        if heading is not None and (heading != text or key == "group"):
-            optional.append((key, heading, read))
-    for key in keep:
-        if key.startswith(KEPT) and (heading := find_column(headings, [key[len(KEPT) :]])):
-            optional.append((key, heading, as_name))
-    return text, optional
+@dataclass(frozen=True)
+class Columns:
+    """What one file's columns were taken to be."""
+
+    taken: dict[str, str] = field(default_factory=dict)  # headings, by role or by `kept_key`
+    absent: tuple[str, ...] = ()  # the roles whose option names no column of this file
+    headings: tuple[str, ...] = ()  # with the nested fields
+    nested: tuple[str, ...] = ()  # those taken that `rows` adds to each record, as flat keys
+    keep: tuple[str, ...] = ()
+    wholes: tuple[str, ...] = ()
+
+    @classmethod
+    def choose(
+        cls,
+        source: str,
+        records: Sequence[Mapping[Any, Any]],
+        headings: Sequence[str],
+        options: ReadOptions,
+        keep: tuple[str, ...] = (),
+        by_content: bool = False,
+        within: str = "",
+    ) -> "Columns":
+        """From a file's first records. `within` is the dotted name of the list that held them."""
+        records = records[:SAMPLE_ROWS]
+        sample = sample_of(records, headings)
+        taken = {}
+        for role, name in (options.named | {x: x[len(KEPT) :] for x in keep if KEPT in x}).items():
+            name = name.removeprefix(f"{within}.")
+            found = find_column(headings if is_position(name) else sample, [name])
+            if found is None and any(cell_at(record, name) is not None for record in records):
+                found = name  # it has an index, as in `answers.0.text`
+            if found is not None:
+                taken[role] = found
+        absent = tuple(role for role in options.named if role not in taken)
+        wholes = () if "text" in taken else _WHOLE_TEXTS
+        if "text" not in taken and (text := choose_text(source, sample, by_content)) is not None:
+            taken["text"] = text
+        taken = _usual_columns(sample, taken.get("text", "")) | _own_columns(sample) | taken
+        nested = tuple(heading for heading in taken.values() if heading not in headings)
+        return cls(taken, absent, tuple(sample), nested, keep, wholes)
+
+    def describe(self) -> str:
+        roles = [x for x in ("text", "label", *_READERS, *self.keep) if x in self.taken]
+        parts = [f"{x.removeprefix(KEPT)} from {self.taken[x]!r:.80}" for x in roles]
+        if wholes := [x for x in self.wholes if x in self.headings and x != self.taken["text"]]:
+            parts[0] += f" (where that is cut short, from {' or '.join(map(repr, wholes))})"
+        return ", ".join(parts)
+
+    def rows(self, records: Iterable[Any]) -> Iterator[Row]:
+        layouts: dict[tuple[Any, ...], Any] = {}
+        for record in records:
+            for name in self.nested:
+                record[name] = cell_at(record, name)
+            keys = tuple(record)
+            text, wholes, others = layouts.get(keys) or layouts.setdefault(keys, self._layout(keys))
+            row = {"text": "" if text is None else as_text(record[text])}
+            if wholes:
+                row["text"] = _uncut(row["text"], record, wholes)
+            for key, heading, read in others:
+                cell = record[heading]
+                if key not in row and not is_missing(cell) and (value := read(cell)) is not None:
+                    row[key] = value
+            yield row
+
+    def _layout(self, keys: tuple[Any, ...]) -> tuple[Any, list[str], list[Any]]:
+        """For records with these keys. In JSON, a column may first appear late in the file."""
+        late = [key for key in keys if key not in self.headings]
+        names = {key: _KNOWN_BY_NAME.get(key, ()) for key in ("text", *_READERS)}
+        names |= {key: (key[len(KEPT) :],) for key in self.keep if KEPT in key}
+        found = {
+            key: find_column(keys, [self.taken[key]]) if key in self.taken else find_column(late, x)
+            for key, x in names.items()
+        }
+        text = found.pop("text")
+        others = [(key, x, _READERS.get(key, as_name)) for key, x in found.items() if x is not None]
+        if found["group"] is not None:  # it may be finer than the product, on purpose
+            others = [each for each in others if each[0] not in _PRODUCT_KEYS[1:]]
+        others += [("group", found[x], as_name) for x in _PRODUCT_KEYS if found[x] is not None]
+        wholes = [x for x in self.wholes if x != text and x.partition(".")[0] in keys or x in keys]
+        return text, wholes, others
 
 
-def canonical_row(
-    record: Mapping[Any, Any],
-    text_column: str | None = None,
-    group_column: str | None = None,
-    keep: tuple[str, ...] = (),
-) -> Row:
-    """The row that a record stands for, whatever its columns are called."""
-    text, optional = _layout(tuple(record), text_column, group_column, keep)
-    row = {"text": "" if text is None else as_text(record[text])}
-    for key, heading, read in optional:
-        cell = record[heading]
-        if key not in row and not is_missing(cell) and (value := read(cell)) is not None:
-            row[key] = value
-    return row
+def _usual_columns(sample: Sample, text: str) -> dict[str, str]:
+    """Beside `data.text`, `data.stars` is as good as `stars`."""
+    prefix = text[: text.rfind(".") + 1]
+    # A title that is the text itself must not count twice.
+    flat = [x for x in sample if x != text and not is_nested(sample[x])]
+    found = {}
+    for role in _READERS:
+        names = _KNOWN_BY_NAME.get(role, ())
+        found[role] = find_column(flat, [*names, *(prefix + name for name in names)])
+    score = find_column(flat, ["score"])  # as app stores call it; elsewhere it is no rating
+    if not found["stars"] and score and "predicted" not in sample:
+        ratings = set(map(as_number, sample[score]))
+        found["stars"] = score if ratings and ratings <= {1, 2, 3, 4, 5} else None
+    return {role: heading for role, heading in found.items() if heading is not None}
+
+
+def _own_columns(sample: Sample) -> dict[str, str]:
+    """`source` and `weight`, if sasi wrote them. In other files they are plain columns."""
+    source, weight, place, round_ = (
+        find_column(sample, [name]) for name in ("source", "weight", "place", "round")
+    )
+    sources = {str(cell).strip().casefold() for cell in sample.get(source, [])}
+    placed = any(re.search(r"\D:\d+$", str(cell)) for cell in sample.get(place, []))
+    if source and weight and round_ and (placed or SEED in sources):
+        return {"source": source, "weight": weight}
+    return {"source": source} if sources and (placed or sources & {SUGGESTED, PICKED}) else {}
+
+
+def _uncut(text: str, record: Mapping[Any, Any], names: Sequence[str]) -> str:
+    marked = _CUT.search(text[-80:]) or str(record.get("truncated")).lower() == "true"
+    for whole in filled(cell_at(record, name) for name in names):
+        # A first sentence is the start of its whole text too, but it has an end.
+        if isinstance(whole, str) and (
+            marked or (whole.startswith(text) and not text.endswith((".", "!", "?")))
+        ):
+            return as_text(whole)
+    return text
+
+
+def canonical_row(record: Mapping[Any, Any]) -> Row:
+    """The row that a record stands for, by the usual names alone."""
+    return next(Columns().rows([record]))
 
 
 def as_rows(X: Any, keep: tuple[str, ...] = ()) -> list[str] | list[Row]:
@@ -97,40 +211,41 @@ def as_rows(X: Any, keep: tuple[str, ...] = ()) -> list[str] | list[Row]:
     kinds = set(map(type, items))
     if kinds <= {str} and max(map(len, items), default=0) <= MAX_TEXT_CHARACTERS:
         return items
-    mappings = any(issubclass(kind, Mapping) for kind in kinds)
-    if mappings:
-        _check_keys([item for item in items if isinstance(item, Mapping)])
+    found: Iterable[Any] = map(as_text, items)
+    if any(issubclass(kind, Mapping) for kind in kinds):
+        records = list(map(as_record, items))
+        keys = list(dict.fromkeys(key for record in records for key in record))
+        columns = Columns.choose("the rows", records, keys, ReadOptions(), keep)
+        if keys and "text" not in columns.taken:
+            raise SasiError(
+                f"the rows have no 'text', only {keys[:40]}; rename that column to 'text'"
+            )
+        found = columns.rows(records)
     rows: list[Any] = []
     try:
-        for item in items:
-            if isinstance(item, Mapping):
-                rows.append(canonical_row(item, keep=keep))
-            else:
-                rows.append({"text": as_text(item)} if mappings else as_text(item))
+        rows.extend(found)
     except SasiError as error:
         raise SasiError(f"row {len(rows)} (counting from 0): {error}") from None
     return rows
 
 
-def frame_records(frame: Any) -> list[dict[str, Any]]:
-    """The rows of a pandas or Polars frame. An only column holds the texts, whatever its name."""
-    if hasattr(frame, "collect"):
-        frame = frame.collect()
+def as_record(item: Any) -> dict[str, Any]:
+    """A mapping or a text as a file would hold it: None stands for NaN, NA and NaT."""
+    cells = item.items() if isinstance(item, Mapping) else [("text", item)]
+    return {str(key): x if isinstance(x, str) or not is_missing(x) else None for key, x in cells}
+
+
+def frame_records(frame: Any, only: str | None = "text") -> list[dict[str, Any]]:
+    """The rows of a pandas or Polars frame. `only` heads an only column, unless it is None."""
+    if hasattr(frame, "iter_rows") or type(frame).__name__ == "LazyFrame":
+        frame = frame.lazy().collect().fill_nan(None)
+        cells = frame.iter_rows()
+    elif hasattr(frame, "itertuples"):
+        cells = frame.astype(object).where(frame.notna(), None).itertuples(False, None)
+    else:
+        raise SasiError(f"a {type(frame).__name__} is no pandas or Polars frame; convert it to one")
     headings = [str(heading) for heading in frame.columns]
     if len(set(headings)) < len(headings):
         raise SasiError(f"the frame has two columns of one name, among {headings}; rename one")
-    if hasattr(frame, "iter_rows"):
-        cells = frame.iter_rows()
-    else:
-        cells = frame.astype(object).where(frame.notna(), None).itertuples(False, None)
-    headings = headings if len(headings) != 1 else ["text"]
+    headings = [only] if only and len(headings) == 1 else headings
     return [dict(zip(headings, row, strict=True)) for row in cells]
-
-
-def _check_keys(records: list[Mapping[Any, Any]]) -> None:
-    """A row may lack its text, but not because the texts stand under an unknown name."""
-    if any(_layout(tuple(record), None, None)[0] is not None for record in records):
-        return
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    if keys:
-        raise SasiError(f"the rows have no 'text', only {keys[:40]}; rename that column to 'text'")

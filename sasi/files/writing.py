@@ -24,12 +24,12 @@ from sasi.files.cells import cell_text, guard, to_json
 from sasi.files.chunks import CHUNK_ROWS, Record, keys_of
 from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension
 
-Encoder = Callable[[Sequence[Record]], Any]
+RowEncoder = Callable[[Sequence[Record]], Any]
 Append = Callable[[Any], None]
 _Sink = Callable[[IO[bytes], str], AbstractContextManager[Append]]
 
 
-def encoder_for(path: PathName | None) -> Encoder:
+def encoder_for(path: PathName | None) -> RowEncoder:
     """The step that turns a batch of rows into what `writing` appends. Refuses unknown formats."""
     return _format(path)[0]
 
@@ -58,7 +58,7 @@ def write_rows(
     return count
 
 
-def _format(path: PathName | None) -> tuple[Encoder, _Sink]:
+def _format(path: PathName | None) -> tuple[RowEncoder, _Sink]:
     suffix = extension(path or "-")
     if suffix in ("", *JSON_LINES):
         return _encode_json_lines, _json_lines

@@ -11,7 +11,7 @@ import numpy as np
 from sasi.features.texts import Texts, first_distinct
 from sasi.files.inputs import Input
 from sasi.files.rows import Row
-from sasi.files.writing import Append, Encoder
+from sasi.files.writing import Append, RowEncoder
 from sasi.models.model import Predictions, has_seen, require_columns
 from sasi.progress import track
 from sasi.scoring.cores import on_cores
@@ -71,7 +71,7 @@ class Scored:
 
 
 def score_inputs(
-    job: Job, inputs: Sequence[Input], encode: Encoder | None, append: Append, jobs: int | None
+    job: Job, inputs: Sequence[Input], encode: RowEncoder | None, append: Append, jobs: int | None
 ) -> Findings:
     pieces = (piece for each in inputs for piece in pieces_of(each, job.options, encode))
     results = on_cores(partial(score_piece, job), pieces, jobs, job.model.threaded)

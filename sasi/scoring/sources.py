@@ -12,7 +12,7 @@ from sasi.files.columns import find_column
 from sasi.files.inputs import Input
 from sasi.files.reading import with_asked_columns
 from sasi.files.rows import Row
-from sasi.files.writing import Encoder
+from sasi.files.writing import RowEncoder
 from sasi.models.model import Model
 from sasi.text.sentences import split_sentences
 
@@ -48,11 +48,11 @@ class Job:
 class Piece:
     chunk: Chunk
     first_row: int  # in its file, from 1; counted only where sentences have to name their row
-    encode: Encoder | None  # None keeps the rows as they are
+    encode: RowEncoder | None  # None keeps the rows as they are
     opens_file: bool
 
 
-def pieces_of(given: Input, options: ScoreOptions, encode: Encoder | None) -> Iterator[Piece]:
+def pieces_of(given: Input, options: ScoreOptions, encode: RowEncoder | None) -> Iterator[Piece]:
     row = 1
     chunks = with_asked_columns(given.chunks(), given.options.text_column, strict=given.first)
     for index, chunk in enumerate(chunks):

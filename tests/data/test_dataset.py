@@ -136,8 +136,8 @@ def test_a_test_file_takes_the_training_reading(save):
         ("text,label\na,1\n", {"label_column": "gold"}, "no column 'gold'"),
         ("text,label\na,1\n", {"text_column": "body"}, "no column 'body'"),
         ("text,label\na,1\n", {"group_column": "shop"}, "no column 'shop'"),
-        ("text,label,weight\na,1,2 kg\n", {}, "line 2: the weight '2 kg'"),
-        ("text,label\na,1\nb,2\nc,5\nTotal,8\n", {}, "line 5: the label is 8.*levels"),
+        ("text,label,weight\na,1,2 kg\n", {"weight_column": "weight"}, "line 2: the weight '2 kg'"),
+        ("text,label\na,1\nb,2\nc,5\nd,8\n", {}, "line 5: the label is 8.*levels"),
         ("text,label\na,yes\nb,yse\nc,no\n", {}, "line 3: the label is 'yse'"),
     ],
 )

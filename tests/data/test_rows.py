@@ -17,9 +17,8 @@ def test_containers_and_missing_texts(container):
 
 
 def test_one_column_is_the_texts():
-    assert (
-        as_rows(np.array([["a"], ["b"]])) == as_rows(pd.DataFrame({"x": ["a", "b"]})) == ["a", "b"]
-    )
+    assert as_rows(np.array([["a"], ["b"]])) == ["a", "b"]
+    assert as_rows(pd.DataFrame({"x": ["a", "b"]})) == [{"text": "a"}, {"text": "b"}]
 
 
 def test_mappings_and_frames_get_canonical_keys():

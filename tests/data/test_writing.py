@@ -132,6 +132,7 @@ def test_permissions_and_links_are_kept(earlier, tmp_path):
     assert (tmp_path / "new.csv").stat().st_mode == earlier.stat().st_mode
     earlier.chmod(0o600)
     (tmp_path / "link").symlink_to(earlier)
+    check_output(tmp_path / "link", force=True)
     with replacing(tmp_path / "link") as file:
         file.write(b"later")
     assert (earlier.read_text(), earlier.stat().st_mode & 0o777) == ("later", 0o600)
