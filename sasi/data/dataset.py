@@ -10,6 +10,16 @@ from typing import Any
 import numpy as np
 
 from sasi.data.labelled import (
+    ADDED_SOURCES,
+    AUDITED,
+    CONFIDENT,
+    NEIGHBOUR,
+    OPENING,
+    PICKED,
+    SEED,
+    SOFT_SOURCES,
+    SUGGESTED,
+    TEACHER,
     LabelledFile,
     answers_as_levels,
     find_labels,
@@ -31,15 +41,24 @@ from sasi.files.cells import as_number, group_key, is_missing
 from sasi.files.chunks import Record
 from sasi.files.columns import cell_at, find_column
 from sasi.files.inputs import ReadOptions, as_inputs, check_named
-from sasi.files.rows import AUDITED, PICKED, SEED, SUGGESTED, Row
+from sasi.files.rows import Row
 from sasi.progress import counted, log
 
-__all__ = ["AUDITED", "PICKED", "SEED", "SUGGESTED", "Data", "read_labelled", "yes_class"]
+__all__ = [
+    "ADDED_SOURCES",
+    "AUDITED",
+    "CONFIDENT",
+    "NEIGHBOUR",
+    "OPENING",
+    "PICKED",
+    "SEED",
+    "SUGGESTED",
+    "TEACHER",
+    "Data",
+    "read_labelled",
+    "yes_class",
+]
 
-# More values of `source`. A model labelled the soft ones, and its scores are the targets.
-OPENING, NEIGHBOUR, CONFIDENT, TEACHER = "opening", "neighbour", "confident", "teacher"
-SOFT_SOURCES = (CONFIDENT, TEACHER)
-ADDED_SOURCES = (OPENING, NEIGHBOUR, *SOFT_SOURCES)
 _NAMES_SHOWN = 5
 
 
@@ -85,9 +104,8 @@ class Data:
     @cached_property
     def sources(self) -> np.ndarray:
         """Where each label came from: a person's own choice of row, `suggest`, or expansion."""
-        named = np.array([row.get("source", SEED).casefold() for row in self.rows])
-        named = np.where(named == PICKED, SUGGESTED, named)
-        return np.where(np.isin(named, (SUGGESTED, *ADDED_SOURCES)), named, SEED)
+        named = np.array([row.get("source", SEED) for row in self.rows])
+        return np.where(named == PICKED, SUGGESTED, named)
 
     def targets(self, clusters: np.ndarray) -> Targets:
         """What to learn. `clusters` number the rows that no split may part."""

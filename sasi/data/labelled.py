@@ -1,5 +1,6 @@
 """One labelled file: its rows, and its label column as people fill it in."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from sasi.data.labels import LEVELS, are_levels, is_telling, label_key, yes_or_no
 from sasi.errors import SasiError
-from sasi.files.cells import filled, is_missing, plain
+from sasi.files.cells import as_number, filled, is_missing, plain
 from sasi.files.chunks import Record, keys_of
 from sasi.files.columns import (
     USUAL_NAMES,
@@ -21,6 +22,15 @@ from sasi.files.columns import (
 from sasi.files.inputs import Input
 from sasi.files.rows import Columns, Row
 from sasi.progress import log
+
+# Values of the `source` column. A model labelled the soft ones, and its scores are the targets.
+SEED, SUGGESTED = "seed", "suggest"
+PICKED = "label"  # by the labelling page's model; as SUGGESTED, such rows train but never test
+AUDITED = "audit"  # drawn at random and labelled blind; as SEED, ordinary rows
+OPENING, NEIGHBOUR, CONFIDENT, TEACHER = "opening", "neighbour", "confident", "teacher"
+SOFT_SOURCES = (CONFIDENT, TEACHER)
+ADDED_SOURCES = (OPENING, NEIGHBOUR, *SOFT_SOURCES)
+_PLACE = re.compile(r"\D:\d+$")  # "reviews.csv:12"
 
 # What R, databases and spreadsheets write in an empty cell, and Prodigy for a skipped text.
 _NO_LABEL = {"na", "n/a", "#n/a", "nan", "null", "\\n", "?", "-", "ignore"}
@@ -71,7 +81,7 @@ def read_file(given: Input) -> LabelledFile:
                 file.skipped += 1
     if not (file.columns.taken or given.in_folder):
         raise SasiError(f"{given.name} is empty; it needs a column of texts and one of labels")
-    _check_weights(file)
+    _take_own_columns(file)
     return file
 
 
@@ -169,14 +179,29 @@ def _label_by_names(files: list[LabelledFile], asked: str | None) -> None:
             file.given.announce(file.columns)
 
 
-def _check_weights(file: LabelledFile) -> None:
-    column = file.columns.taken.get("weight")
-    for line, record, row in zip(file.lines, file.records, file.rows, strict=True):
-        if column and not is_missing(record.get(column)) and row.get("weight", -1) < 0:
-            raise SasiError(
-                f"{file.where(line)}: the weight {record[column]!r} is not a number of 0 or "
-                "more; correct it, or leave it empty"
-            )
+def _take_own_columns(file: LabelledFile) -> None:
+    """`source` and `weight` are plain columns, except in rows that sasi wrote."""
+    keys, taken = keys_of(file.records), dict(file.columns.taken)
+    if source := find_column(keys, ["source"]):
+        sources = [str(cell).strip().casefold() for cell in file.cells(source)]
+        grown = SEED in sources
+        for row, name, place in zip(file.rows, sources, file.cells("place"), strict=True):
+            ours = grown or name in (SUGGESTED, PICKED, CONFIDENT) or _PLACE.search(str(place))
+            if ours and name in (SUGGESTED, PICKED, *ADDED_SOURCES):
+                row["source"], taken["source"] = name, source
+        expanded = (grown or "source" in taken) and find_column(keys, ["round"])
+        if expanded and (weight := find_column(keys, ["weight"])):
+            taken.setdefault("weight", weight)
+    file.columns = replace(file.columns, taken=taken)
+    weights = file.cells(taken["weight"]) if "weight" in taken else []
+    for line, row, cell in zip(file.lines, file.rows, weights, strict=False):
+        if not is_missing(cell):
+            row["weight"] = as_number(cell)
+            if row["weight"] is None or row["weight"] < 0:
+                raise SasiError(
+                    f"{file.where(line)}: the weight {cell!r} is not a number of 0 or more; "
+                    "correct it, or leave it empty"
+                )
 
 
 def answers_as_levels(file: LabelledFile) -> None:

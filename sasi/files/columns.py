@@ -190,6 +190,8 @@ def choose_text(source: str, sample: Sample, by_content: bool) -> str | None:
     texts = {x: {cell for cell in sample[x] if isinstance(cell, str)} for x in sample}
     prose = [x for x in sample if _is_prose(texts[x])]
     named = text_candidates(sample)
+    if {"rank", "reasons"} <= set(sample):  # `sasi find` quotes a sentence beside the row's text
+        named = [x for x in named if x != "sentence"] or named
     if not named:
         asks = len(prose) == 1 < len(sample) and prose[0].endswith("?")  # as in a survey
         if not (by_content or (asks and not heads_like_data(sample))):
@@ -200,8 +202,6 @@ def choose_text(source: str, sample: Sample, by_content: bool) -> str | None:
     worded = [x for x in named if not _are_numbers(sample[x])]
     if worded and name_key(worded[0]) == "text":
         return worded[0]
-    if {"rank", "reasons"} <= set(sample) and worded[1:] and worded[0] == "sentence":
-        return worded[1]  # `sasi find` quotes a sentence beside the row's own text
     first, *others = [x for x in named if x in prose] or [x for x in worded if sample[x]] or named
     notes = name_key(first) in _MAY_BE_NOTES
     if prose and first not in prose and (notes or _are_numbers(sample[first])):

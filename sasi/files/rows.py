@@ -30,17 +30,14 @@ SAMPLE_ROWS = 300
 LINKING_KEYS = ("group", "product_id", "asin", "source_text")
 KEPT = "column:"
 
-# Values of the `source` column in sasi's own files.
-SEED, SUGGESTED = "seed", "suggest"
-PICKED = "label"  # by the labelling page's model; as SUGGESTED, such rows train but never test
-AUDITED = "audit"  # drawn at random and labelled blind; as SEED, ordinary rows
-
 _Reader = Callable[[Any], Any]
 _PRODUCT_KEYS = ("product", "product_id", "asin")
 _READERS: dict[str, _Reader] = {
     **dict.fromkeys(("group", *_PRODUCT_KEYS, "company", "book", "author"), as_name),
-    **{"stars": as_stars, "title": as_name, "source_text": as_name},
-    **{"weight": as_number, "source": as_name},
+    "stars": as_stars,
+    "title": as_name,
+    "source_text": as_name,
+    "weight": as_number,
 }
 # A product has a weight too, so that name alone says nothing.
 _KNOWN_BY_NAME = {role: names for role, names in USUAL_NAMES.items() if role != "weight"}
@@ -116,12 +113,12 @@ class Columns:
         wholes = () if "text" in taken else _WHOLE_TEXTS
         if "text" not in taken and (text := choose_text(source, sample, by_content)) is not None:
             taken["text"] = text
-        taken = _usual_columns(sample, taken.get("text", "")) | _own_columns(sample) | taken
+        taken = _usual_columns(sample, taken.get("text", "")) | taken
         nested = tuple(heading for heading in taken.values() if heading not in headings)
         return cls(taken, absent, tuple(sample), nested, keep, wholes)
 
     def describe(self) -> str:
-        roles = [x for x in ("text", "label", *_READERS, *self.keep) if x in self.taken]
+        roles = [x for x in ("text", "label", *_READERS, "source", *self.keep) if x in self.taken]
         parts = [f"{x.removeprefix(KEPT)} from {self.taken[x]!r:.80}" for x in roles]
         if wholes := [x for x in self.wholes if x in self.headings and x != self.taken["text"]]:
             parts[0] += f" (where that is cut short, from {' or '.join(map(repr, wholes))})"
@@ -175,18 +172,6 @@ def _usual_columns(sample: Sample, text: str) -> dict[str, str]:
         ratings = set(map(as_number, sample[score]))
         found["stars"] = score if ratings and ratings <= {1, 2, 3, 4, 5} else None
     return {role: heading for role, heading in found.items() if heading is not None}
-
-
-def _own_columns(sample: Sample) -> dict[str, str]:
-    """`source` and `weight`, if sasi wrote them. In other files they are plain columns."""
-    source, weight, place, round_ = (
-        find_column(sample, [name]) for name in ("source", "weight", "place", "round")
-    )
-    sources = {str(cell).strip().casefold() for cell in sample.get(source, [])}
-    placed = any(re.search(r"\D:\d+$", str(cell)) for cell in sample.get(place, []))
-    if source and weight and round_ and (placed or SEED in sources):
-        return {"source": source, "weight": weight}
-    return {"source": source} if sources and (placed or sources & {SUGGESTED, PICKED}) else {}
 
 
 def _uncut(text: str, record: Mapping[Any, Any], names: Sequence[str]) -> str:
