@@ -106,9 +106,17 @@ class Labels:
     asked: Mapping[int, bool]
     drawn: Mapping[int, bool]
 
-    def tops(self) -> dict[int, Share]:
+    def rank_lists(self) -> list[np.ndarray]:
+        """The asked ranks, the positives among them, and the same two of the drawn ranks."""
+        return [
+            np.array([rank for rank, answer in answers.items() if answer or every], int)
+            for answers in (self.asked, self.drawn)
+            for every in (True, False)
+        ]
+
+    def tops(self, *more: int) -> dict[int, Share]:
         ranks = np.arange(self.strata.sizes.sum())
-        sizes = dict.fromkeys(min(end, len(ranks)) for end, _ in HEAD)
+        sizes = dict.fromkeys([*(min(end, len(ranks)) for end, _ in HEAD), *more])
         return {n: self.shares((ranks >= n) * 1, 2, FEWEST_IN_TOP)[0] for n in sizes if n}
 
     def by(self, grouping: Grouping, known: np.ndarray | None = None) -> dict[str, Share]:
@@ -127,14 +135,11 @@ class Labels:
             return np.bincount(cells[ranks], minlength=groups * width).reshape(groups, width)
 
         sizes = table(slice(None))
-        asked, found, drawn, positives = (
-            table([rank for rank, answer in answers.items() if answer >= least])
-            for answers in (self.asked, self.drawn)
-            for least in (False, True)
-        )
+        asked, found, drawn, positives = map(table, self.rank_lists())
         rows = sizes.sum(1) + np.bincount(others, minlength=groups)
         # Whether a group gets an estimate must not depend on what its labels say.
-        enough = (asked.sum(1) >= np.minimum(fewest, len(stratum))) & (rows > 0)
+        counted = np.where((drawn == sizes).all(1), drawn.sum(1), asked.sum(1))
+        enough = (counted >= min(fewest, len(stratum))) & (rows > 0)
         enough &= 2 * (sizes * (drawn > 0)).sum(1) >= sizes.sum(1)
         usual = ratio(positives.sum(0), drawn.sum(0))
         sure = np.bincount(others, known, groups)
@@ -158,9 +163,9 @@ def _positives_in_group(
     best = sizes @ np.where(unknown, guess, rates)
     guess = np.maximum(guess, sizes @ rates / max(sizes @ ~unknown, 1))
     negatives = labelled - positives
-    few = unseen_positives(left, positives, negatives + unknown + _shared(left * rates))
+    few = unseen_positives(left, positives, negatives + unknown + _shared(left * rates), DRAWS)
     yes = positives + unknown * guess + _shared(left * (1 - rates))
-    many = unseen_positives(left, yes, negatives + unknown * (1 - guess))
+    many = unseen_positives(left, yes, negatives + unknown * (1 - guess), DRAWS)
     low = positives.sum() + np.quantile(few.sum(1), TAILS[0], method="lower")
     high = positives.sum() + np.quantile(many.sum(1), TAILS[1], method="higher")
     return np.array([best, min(best, low), max(best, high)])
@@ -171,12 +176,12 @@ def _shared(weights: np.ndarray) -> np.ndarray:
     return ratio(weights, weights.sum())
 
 
-def unseen_positives(left: np.ndarray, yes: np.ndarray, no: np.ndarray) -> np.ndarray:
+def unseen_positives(left: np.ndarray, yes: np.ndarray, no: np.ndarray, draws: int) -> np.ndarray:
     """Beta-binomial draws of the positives among the rows `left` in each stratum.
 
     As in Clopper and Pearson's interval, callers add an imagined row to the labels: a no for the
     low end, a yes for the high. Strata share it, since one each would swamp a rare class.
     """
     random, never_zero = np.random.default_rng(0), 1e-12
-    draws = DRAWS if left.any() else 1
+    draws = draws if left.any() else 1
     return random.binomial(left, random.beta(yes + never_zero, no + never_zero, (draws, len(left))))

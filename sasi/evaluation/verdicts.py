@@ -1,122 +1,39 @@
-"""A scored file as the audit needs it: each row's verdict and score, and none of its texts."""
+"""Which class a scored file flags, going by its predictions and scores alone."""
 
-import string
-import zlib
-from array import array
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from sasi.data.labels import MAX_CLASSES, Key, label_key, yes_or_no
+from sasi.data.labels import Key, label_key, yes_or_no
 from sasi.errors import SasiError
-from sasi.files.cells import as_number, is_missing
-from sasi.files.columns import find_column
-from sasi.files.reading import PathName, display_name, read_chunks
-from sasi.progress import track
-
-_NOT_LETTERS = bytes(set(range(128)) - set(string.ascii_letters.encode()))
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    """The rows that have a prediction, in the file's order."""
-
-    name: str
     flagged: np.ndarray
     # Within a verdict, higher means likelier to be positive.
     scores: np.ndarray
     # Each class that the file predicts, and whether it is the flagged one.
     classes: dict[Key, bool]
-    has_levels: bool
-    # Whether the file is a selection of likely rows, which cannot show what was missed.
-    selection: bool
-    unscored: int
-    # The highest hash of a text's letters. It tells files apart, and survives a spreadsheet.
-    text_mark: int
 
     @property
     def positive(self) -> Key | None:
         return next((name for name, flagged in self.classes.items() if flagged), None)
 
 
-class ScoredRow(NamedTuple):
-    """Cells as they stand in the file, except that a missing verdict is None."""
-
-    headings: tuple[str, ...]
-    line: int
-    text: Any
-    verdict: Any
-    score: Any
-
-
-def scored_rows(path: PathName, text_column: str | None) -> Iterator[ScoredRow]:
-    for chunk in track(read_chunks(path, text_column=text_column), "Reading scores"):
-        predicted, score = (find_column(chunk.headings, [n]) for n in ("predicted", "score"))
-        if predicted is None or score is None:
-            raise SasiError(
-                f"{chunk.name} lacks the columns 'predicted' and 'score'; "
-                "name the file that `sasi score` wrote"
-            )
-        for line, record in zip(*chunk.parse(), strict=True):
-            text, verdict = record.get(str(chunk.text_column)), record.get(predicted)
-            verdict = None if is_missing(verdict) else verdict
-            yield ScoredRow(chunk.headings, line, text, verdict, record.get(score))
-
-
 def read_verdicts(
-    path: PathName, text_column: str | None = None, positive: str | None = None
+    name: str, classes: list[Key], predicted: np.ndarray, scores: np.ndarray, positive: Key | None
 ) -> Verdicts:
-    """Read a file that `sasi score` wrote. Among many classes, `positive` is the one to audit."""
-    name = display_name(path)
-    keys: dict[Key, int] = {}
-    code_of: dict[str, int] = {}
-    codes, values = array("h"), array("d")
-    unscored = text_mark = 0
-    headings: tuple[str, ...] = ()
-    for row in scored_rows(path, text_column):
-        headings, line, text, verdict, cell = row
-        if verdict is None:
-            unscored += 1
-            continue
-        if (score := as_number(cell)) is None:
-            raise SasiError(
-                f"{name}, line {line}: the score {cell!r} is not a number; score the file again"
-            )
-        if (spelling := str(verdict)) not in code_of:
-            code_of[spelling] = keys.setdefault(label_key(spelling), len(keys))
-            if len(keys) > MAX_CLASSES:
-                raise SasiError(
-                    f"{name}, line {line}: 'predicted' holds over {MAX_CLASSES:,} different "
-                    "values; name the file that `sasi score` wrote"
-                )
-        codes.append(code_of[spelling])
-        values.append(score)
-        start = str(text)[:200].encode("ascii", "ignore")
-        text_mark = max(text_mark, zlib.crc32(start.translate(None, _NOT_LETTERS)))
-    if not codes:
-        raise SasiError(f"{name} has no row with a prediction; score some texts first")
-
-    predicted, scores, classes = np.asarray(codes), np.asarray(values), list(keys)
+    """`predicted` holds places in `classes`. Among many, `positive` is the one to audit."""
     high = _class_above_threshold(predicted, scores) if len(classes) == 2 else None
     sought = _sought_class(name, classes, None if high is None else classes[high], positive)
-    flagged = predicted == keys.get(sought, -1) if sought is not None else predicted < 0
-    ranked = find_column(headings, ["reasons"]) and (np.diff(scores) <= 0).all()
+    flagged = predicted == (classes.index(sought) if sought in classes else -1)
     if len(classes) > 2:  # the score is the predicted class's, so doubt points to the sought one
         scores = np.where(flagged, scores, -scores)
     elif high is not None and sought != classes[high]:
         scores = -scores
-    return Verdicts(
-        name,
-        flagged,
-        scores,
-        classes={key: key == sought for key in [*classes, sought] if key is not None},
-        has_levels=find_column(headings, ["level"]) is not None,
-        selection=bool(ranked or flagged.all()),
-        unscored=unscored,
-        text_mark=text_mark,
-    )
+    sides = {key: key == sought for key in [*classes, sought] if key is not None}
+    return Verdicts(flagged, scores, sides)
 
 
 def _class_above_threshold(predicted: np.ndarray, scores: np.ndarray) -> int | None:
@@ -128,7 +45,7 @@ def _class_above_threshold(predicted: np.ndarray, scores: np.ndarray) -> int | N
     return None
 
 
-def _sought_class(name: str, classes: list[Key], high: Key | None, asked: str | None) -> Key | None:
+def _sought_class(name: str, classes: list[Key], high: Key | None, asked: Key | None) -> Key | None:
     """The class to audit. None if no row is flagged, so that the file does not name it."""
     listed = ", ".join(map(repr, classes[:20])) + ", ..." * (len(classes) > 20)
     answers = [yes_or_no(key) for key in classes]

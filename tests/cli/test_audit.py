@@ -159,6 +159,8 @@ def relabel(sheet, index, **cells):
         (lambda sheet: [{"text": r["text"], "label": 1} for r in sheet], "no column 'audit_id'"),
         (lambda sheet: [sheet[0] | {"label": x} for x in "yn"], "another label at"),
         (lambda sheet: sheet[:10], "needs 20 labels"),
+        (lambda sheet: [r | {"source": "suggest"} for r in sheet], "a model picked"),
+        (lambda sheet: [{"text": "a", "label": 1, "source": "label"}], "a model picked"),
     ],
 )
 def test_a_spoilt_sheet_is_refused(draw, hand_in, spoil, message):
@@ -183,11 +185,15 @@ def test_a_sheet_from_another_file_is_refused(draw, hand_in, other):
 
 
 def test_a_filled_in_sheet_is_never_overwritten(sasi, draw):
-    write_rows("sheet.csv", relabel(draw(scored_rows(), no="", yes=""), 150, label="no"))
-    before = Path("sheet.csv").read_bytes()
-    assert "--labelled" in sasi("audit", "scored.csv", "--out", "sheet.csv").err
+    draw(scored_rows())
+    before = Path("sheet.csv").read_bytes().rstrip() + b"no"
+    Path("sheet.csv").write_bytes(before)
+    assert "--force" in sasi("audit", "scored.csv", "--out", "sheet.csv").err
+    both = sasi("audit", "scored.csv", "--labelled", "sheet.csv", "--out", "sheet.csv", "--force")
+    assert "also an input" in both.err
     assert sasi("audit", "scored.csv", "--out", "scored.csv").code == 2
     assert Path("sheet.csv").read_bytes() == before
+    assert sasi("audit", "scored.csv", "--out", "sheet.csv", "--force").code == 0
 
 
 def test_many_classes_are_audited_one_against_the_rest(sasi, draw, hand_in):
@@ -201,10 +207,15 @@ def test_many_classes_are_audited_one_against_the_rest(sasi, draw, hand_in):
     assert "never predicts 'satire'" in hand_in(sheet, "--positive", "satire").err
 
 
-@pytest.mark.parametrize("top", [100, 1000])
-def test_a_top_file_says_nothing_of_misses(draw, hand_in, top):
+@pytest.mark.parametrize(("top", "ranked"), [(100, False), (1000, False), (1000, True)])
+def test_a_top_file_says_nothing_of_misses(draw, hand_in, top, ranked):
     rows = sorted(scored_rows(reasons="oh"), key=lambda row: -row["score"])[:top]
-    run = hand_in(draw(rows))
+    if ranked:
+        rows = [row | {"rank": rank} for rank, row in enumerate(rows, 1)]
+        rows.sort(key=lambda row: row["text"])
+    sheet = draw(rows)
+    assert hand_in(sheet, "--by", "stars").code == 2
+    run = hand_in(sheet)
     assert set(FIGURES) & set(run.json) == {"precision", "prevalence"}
     assert "without --top" in run.err
 
@@ -233,3 +244,27 @@ def test_a_bad_request_is_refused(sasi, rows, options, message):
     run = sasi("audit", "scored.csv", *options)
     assert run.code == 2
     assert message in run.err
+
+
+# The ids that version 0.2 drew from the rows below, each with its row.
+OLD_SHEET = """r77defc80aefe:33 r1b897a02bd22:13 r6f0dce15382f:20 r7d5200493dd7:12 r0d4547ceb77a:21
+r329edaa23999:18 r245aa86e33f1:26 re278b132a682:45 r12b84b974653:0 r4f273f0a44e9:2 r2d2bd6d9aac0:39
+rb0efc550c59e:1 rff01159ab1d2:29 r726bf8b82025:54 r898159579c9c:59 rb9c0f3bc3c6d:14
+r86232eb4b4a6:25 r49b43b41b610:23 ra2ab931cbff6:9 r35fd0545218f:52"""
+
+
+def test_a_sheet_of_version_0_2_gives_the_figures_that_it_gave(hand_in):
+    rows = [
+        {"text": f"{'Good' if n % 7 else 'Oh great'} {'ab'[n % 2] * (n // 2 + 1)}"}
+        | {"stars": 1 + n % 2, "predicted": int(n < 20), "score": 1 - n // 10 / 10}
+        for n in range(60)
+    ]
+    sheet = [
+        {"audit_id": row_id, "text": rows[int(n)]["text"], "label": int(int(n) % 7 == 0)}
+        for row_id, n in (pair.split(":") for pair in OLD_SHEET.split())
+    ]
+    write_rows("scored.csv", rows)
+    assert [g["labelled"] for g in hand_in(sheet, "--by", "stars").json["groups"]] == [11, 9]
+    write_rows("scored.csv", rows[::-1])
+    assert hand_in(sheet).json["prevalence"] == {"estimate": 0.1, "low": 0.05, "high": 0.3}
+    assert "keeps its first order" in hand_in(sheet, "--by", "stars").err
