@@ -42,8 +42,9 @@ class HashedView(View):
 
     def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
         grid = self.hashes(text)[0] >> _ROW_BITS
-        present, first = np.unique(grid, return_index=True)
-        places = first[present.searchsorted(columns)].tolist()
+        keys = np.sort(grid.ravel() * np.int64(grid.size) + np.arange(grid.size))
+        firsts = keys[keys.searchsorted(np.array(columns, np.int64) * grid.size)]
+        places = (firsts % max(grid.size, 1)).tolist()
         return [self.clue(text, *divmod(place, grid.shape[1])) for place in places]
 
 

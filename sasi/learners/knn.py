@@ -1,7 +1,7 @@
 """The weighted k-NN of `sasi`: distances in a learned space, and balanced, smoothed votes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from sasi.data.targets import HeldOut, Split, Targets
 from sasi.features.view import Block
 from sasi.learners.learner import Breakdown, Learner, Vote, unfitted
-from sasi.learners.nearest import nearest, tie_order
+from sasi.learners.nearest import PointSearch, tie_order
 from sasi.learners.ridge import Design, fit_ridge
 from sasi.learners.scaling import Standard
 from sasi.stored import Stored
@@ -17,7 +17,70 @@ from sasi.stored import Stored
 _COMPONENTS = 23
 _ROWS_FOR_COMPONENTS = 3000
 _PUNCTUATION_WEIGHT = 0.15
-_TEXTS_AT_ONCE = 32  # in 64 bits, as many as stay in the processor's cache
+_CELLS_AT_ONCE = 1 << 17  # in 64 bits, as many as stay in the processor's cache
+
+
+def _in_64_bits(matches: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """A few patterns at a time, and a copy of their columns."""
+    step = max(_CELLS_AT_ONCE // max(len(matches), 1), 32)
+    for start in range(0, matches.shape[1], step):
+        some = slice(start, start + step)
+        yield some, matches[:, some].astype(float)
+
+
+@dataclass(frozen=True)
+class _UnitVectors:
+    """Some rows of match values, centred, scaled and at unit length.
+
+    It multiplies as a matrix would. A real one would be a copy of training's largest array.
+    """
+
+    matches: np.ndarray
+    rows: np.ndarray
+    mean: np.ndarray
+    scale: np.ndarray
+    lengths: np.ndarray  # a column
+    transposed: bool = False
+
+    @staticmethod
+    def of(matches: np.ndarray, rows: np.ndarray) -> "_UnitVectors":
+        shares = np.bincount(rows, minlength=len(matches)) / len(rows)
+        mean, scale = np.empty((2, matches.shape[1]), np.float32)
+        squares = np.zeros(len(matches))
+        for some, values in _in_64_bits(matches):
+            mean[some] = shares @ values
+            values -= mean[some]
+            values *= values
+            # Rare patterns are lifted, but not all the way to the common ones.
+            scale[some] = (np.sqrt(shares @ values) + 0.02) ** -0.9
+            squares += values @ scale[some].astype(float) ** 2
+        lengths = np.sqrt(squares[rows, None] + 1e-6).astype(np.float32)
+        return _UnitVectors(matches, rows, mean, scale, lengths)
+
+    @property
+    def T(self) -> "_UnitVectors":
+        return replace(self, transposed=not self.transposed)
+
+    def __matmul__(self, columns: np.ndarray) -> np.ndarray:
+        if not self.transposed:
+            weights = columns * self.scale[:, None]
+            return ((self.matches @ weights)[self.rows] - self.mean @ weights) / self.lengths
+        duals = np.zeros((len(self.matches), columns.shape[1]), np.float32)
+        duals[self.rows] = columns / self.lengths
+        return (self.matches.T @ duals - np.outer(self.mean, duals.sum(0))) * self.scale[:, None]
+
+    def sample(self, most: int) -> np.ndarray:
+        step = 1 + len(self.rows) // most
+        vectors = _take_rows(self.matches, self.rows[::step])
+        vectors -= self.mean
+        vectors *= self.scale
+        vectors /= self.lengths[::step]
+        return vectors
+
+
+def _take_rows(matches: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Match values lie in column order, and are taken far faster if they stay so."""
+    return matches.T.take(rows, axis=1).T
 
 
 @dataclass
@@ -37,28 +100,23 @@ class Space(
 
     @staticmethod
     def learn(
-        blocks: list[Block], targets: Targets, costs: Sequence[float], splits: Sequence[Split] = ()
+        blocks: list[Block],
+        rows: np.ndarray,
+        targets: Targets,
+        costs: Sequence[float],
+        splits: Sequence[Split] = (),
     ) -> "Space":
-        """From match values and punctuation, at the cost that does best on the splits."""
-        matches, punctuation = (block.matrix for block in blocks)
-        rows = len(matches)
+        """From these rows' match values and punctuation, at the cost that is best on the splits."""
+        unit, punctuation = _UnitVectors.of(blocks[0].matrix, rows), blocks[1].matrix[rows]
         standard = Standard.of(punctuation)
         marks = (standard.apply(punctuation) * _PUNCTUATION_WEIGHT).astype(np.float32)
-        unit = matches.copy(order="K")
-        mean = unit.mean(axis=0)
-        unit -= mean
-        # Rare patterns are lifted, but not all the way to the common ones.
-        scale = (np.sqrt(np.einsum("ij,ij->j", unit, unit) / rows) + 0.02) ** -0.9
-        unit *= scale
-        unit /= np.sqrt(np.einsum("ij,ij->i", unit, unit) + 1e-6)[:, None]
-
         solution = fit_ridge(Design([unit, marks]), targets, costs, splits)
         spread = solution.decisions.std(axis=0) + 1e-9
         pattern_weights, mark_weights = (weights / spread for weights in solution.weights)
         return Space(
-            mean,
-            scale,
-            _principal_components(unit[:: 1 + rows // _ROWS_FOR_COMPONENTS]),
+            unit.mean,
+            unit.scale,
+            _principal_components(unit.sample(_ROWS_FOR_COMPONENTS)),
             pattern_weights,
             standard,
             mark_weights * _PUNCTUATION_WEIGHT,
@@ -77,14 +135,12 @@ class Space(
     def place(self, matches: np.ndarray, punctuation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each text's unit-length resemblance, and its axes in standard deviations."""
         directions, origin, squared_scale = self._folded
-        projected, squares = np.empty((len(matches), len(origin))), np.empty(len(matches))
-        for start in range(0, len(matches), _TEXTS_AT_ONCE):
-            some = slice(start, start + _TEXTS_AT_ONCE)
-            values = matches[some].astype(float)
-            projected[some] = (directions @ values.T).T
-            squares[some] = np.square(values, out=values) @ squared_scale
-        lengths = np.sqrt((squares - 2 * projected[:, -1] + origin[-1]).clip(0) + 1e-6)
-        resemblance, axes = np.hsplit((projected - origin)[:, :-1], [self.components.shape[1]])
+        projected, squares = np.zeros((len(origin), len(matches))), np.zeros(len(matches))
+        for some, values in _in_64_bits(matches):
+            projected += directions[:, some] @ values.T
+            squares += np.square(values, out=values) @ squared_scale[some]
+        lengths = np.sqrt((squares - 2 * projected[-1] + origin[-1]).clip(0) + 1e-6)
+        resemblance, axes = np.hsplit((projected.T - origin)[:, :-1], [self.components.shape[1]])
         marks = self.punctuation.apply(punctuation) @ self.punctuation_weights
         resemblance /= np.linalg.norm(resemblance, axis=1, keepdims=True) + 1e-6
         return resemblance, axes / lengths[:, None] + marks + self.bias
@@ -102,7 +158,6 @@ class Space(
 
 def _principal_components(rows: np.ndarray) -> np.ndarray:
     """By a few rounds of subspace iteration; only the span matters."""
-    rows = np.ascontiguousarray(rows)
     basis = np.random.default_rng(0).standard_normal((rows.shape[1], _COMPONENTS), np.float32)
     for _ in range(2):
         basis = np.linalg.qr(rows.T @ (rows @ basis)).Q
@@ -139,10 +194,14 @@ class Neighbours(
     ballots: np.ndarray = field(default_factory=unfitted)  # -1 to 1, for each scored class
 
     def fit(self, blocks: list[Block], targets: Targets) -> None:
-        self.space = Space.learn(blocks, targets, [self.cost])
+        self._fit(blocks, np.arange(len(targets)), targets)
+
+    def _fit(self, blocks: list[Block], rows: np.ndarray, targets: Targets) -> None:
+        """On some rows of the blocks, which are not copied."""
+        self.space = Space.learn(blocks, rows, targets, [self.cost])
         shuffled = tie_order(len(targets))
         self.rows = shuffled[np.argsort(targets.added[shuffled], kind="stable")[:_MOST_POINTS]]
-        resemblance, axes = self._place([block.take(self.rows) for block in blocks])
+        resemblance, axes = self._place(_some(blocks, rows[self.rows]))
         self.points = _points(resemblance, axes).astype(np.int16)
         targets = targets.take(self.rows)
         self.strengths = targets.weights / targets.weights.max()
@@ -156,27 +215,27 @@ class Neighbours(
         self, blocks: list[Block], targets: Targets, splits: list[Split]
     ) -> HeldOut:
         costs = [self.cost * factor for factor in (1, 0.25, 0.5, 2)]
-        self.cost = Space.learn(blocks, targets, costs, splits).cost
-        return super().fit_and_validate(blocks, targets, splits)
+        self.cost = Space.learn(blocks, np.arange(len(targets)), targets, costs, splits).cost
+        decisions = []
+        for split in splits:
+            twin = replace(self)
+            twin._fit(blocks, split.train, targets.take(split.train))
+            decisions.append(twin.decide(_some(blocks, split.test)))
+        self.fit(blocks, targets)
+        return HeldOut.gather(splits, decisions)
 
     def _place(self, blocks: list[Block]) -> tuple[np.ndarray, np.ndarray]:
         assert self.space
         return self.space.place(blocks[0].matrix, blocks[1].matrix)
 
     @cached_property
-    def _table(self) -> np.ndarray:
-        """[q, 1] times this is the squared distance from q to each point, less |q|²."""
-        points = self.points.astype(np.float32)
-        return np.vstack([-2 * points.T, (points**2).sum(axis=1)])
+    def _search(self) -> PointSearch:
+        return PointSearch(self.points, usual_distance=_GRID)
 
     def _neighbours(self, blocks: list[Block]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Texts x k: places among the points, distances, and shares of the vote."""
-        points = _points(*self._place(blocks))
-        queries = np.column_stack([points, np.ones(len(points))]).astype(np.float32)
-        places, squares = nearest(
-            lambda some: queries[some] @ self._table, len(points), len(self.rows), self.k
-        )
-        distances = np.sqrt(squares + (points**2).sum(axis=1, keepdims=True)) / _GRID
+        places, squares = self._search.nearest(_points(*self._place(blocks)), self.k)
+        distances = np.sqrt(squares) / _GRID
         strengths = self.strengths[places] / (distances + _NEAR)
         return places, distances, strengths / strengths.sum(axis=1, keepdims=True)
 
@@ -199,6 +258,10 @@ class Neighbours(
         matched = np.flatnonzero(matches > self.space.mean)  # better than in the usual text
         added = [(matched, patterns[matched]), (np.arange(len(marks)), marks)]
         return Breakdown(added, 0.0, votes, "axis")
+
+
+def _some(blocks: list[Block], rows: np.ndarray) -> list[Block]:
+    return [Block(_take_rows(block.matrix, rows), block.weight) for block in blocks]
 
 
 def _points(resemblance: np.ndarray, axes: np.ndarray) -> np.ndarray:
