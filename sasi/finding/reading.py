@@ -27,7 +27,7 @@ SHORT_TEXT = 500  # characters
 _USUAL_SENTENCE = 80  # characters; a sentence of this length weighs 1
 _IMAGINED = 1.0  # one imagined, ordinary sentence keeps a short text from an extreme score
 _WHOLE_SHARE = 0.8  # a short text's reading as a whole, against that of its sentences
-_CONTEXT = 0.5  # the other sentences of a review, against the one that is scored
+_CONTEXT = 0.7  # the other sentences of a review, against the one that is scored
 
 
 def sentence_weight(text: str) -> float:
@@ -103,7 +103,8 @@ class Cutting(Stored, name="finder-cutting", saves="language short_text titles")
     def sentence_rows(self, row: Row) -> list[Row]:
         """A row for each sentence, which keeps its review."""
         review = {"source_text": row["text"]} | row
-        return [review | {"text": sentence} for sentence in self.sentences(row["text"])]
+        numbered = enumerate(self.sentences(row["text"]), 1)
+        return [review | {"text": text, "sentence_number": number} for number, text in numbered]
 
     def characters_read(self, text: str) -> int:
         return 2 * len(text) if len(text) <= self.short_text else min(len(text), MOST_CHARACTERS)

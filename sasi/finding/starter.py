@@ -21,10 +21,12 @@ from sasi.text.tokens import WORD
 FOLDER = Path(str(files("sasi.seeds"))) / "starter"
 STATISTICS = FOLDER / "statistics.npz"
 
-# These kinds are far commoner in the starter than in real texts, so they count for less.
-_OVERSTATED = {(0, "complaint"), (0, "humour"), (0, "question"), (1, "understatement"),
-               (1, "hyperbole")}  # fmt: skip
-_OVERSTATED_WEIGHT = 0.3
+# Real texts hold far more plain description than the starter, and fewer look-alikes of sarcasm.
+_KIND_WEIGHTS = {
+    **dict.fromkeys([(0, "technical"), (0, "plot")], 3.0),
+    **dict.fromkeys([(0, "complaint"), (0, "humour"), (0, "question")], 0.25),
+    **dict.fromkeys([(1, "understatement"), (1, "hyperbole")], 0.25),
+}
 
 
 @cache
@@ -76,7 +78,7 @@ class Starter:
 
     def mean(self, label: int) -> np.ndarray:
         kinds = zip(self.labels.tolist(), self.devices.tolist(), strict=True)
-        weights = np.array([_OVERSTATED_WEIGHT if kind in _OVERSTATED else 1 for kind in kinds])
+        weights = np.array([_KIND_WEIGHTS.get(kind, 1.0) for kind in kinds])
         return np.average(
             self.means, axis=0, weights=weights * self.counts * (self.labels == label)
         )

@@ -26,7 +26,7 @@ YES_OR_NO = LabelReading("classes", (0, 1), 1)
 BACKGROUND = 5000  # sentences of the user's that the starter is set against
 
 _WEAK_NEGATIVES = 0.25  # the user's share of the sincere mean, and of the covariance
-_SUREST = 0.3  # how far the sarcastic mean moves towards the user's highest sentences
+_SUREST = 0.35  # how far the sarcastic mean moves towards the user's highest sentences
 _SHRINKAGE = 1.5
 _FEW = 50  # sentences; this many count half
 _TITLE, _STARS = 0.1, 0.7
