@@ -104,6 +104,6 @@ def _sheets(labelled: Any, reading: ReadOptions) -> list[Input]:
     tables = isinstance(labelled, list | tuple) and any(
         hasattr(each, "columns") or isinstance(each, Result | list) for each in labelled
     )
-    options = ReadOptions(label_column=reading.label_column)
+    options = ReadOptions(label_column=reading.label_column, encoding=reading.encoding)
     each = labelled if tables else [labelled]
     return [sheet for given in each for sheet in as_inputs(given, options, name="labelled")]

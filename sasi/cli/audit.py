@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from sasi.cli import console
-from sasi.cli.options import Force, Json, LabelFlags, RandomState
+from sasi.cli.options import ColumnFlags, Force, Json, LabelFlags, RandomState, keywords
 from sasi.errors import SasiError
 
 if TYPE_CHECKING:
@@ -41,9 +41,7 @@ def command(
         str | None,
         Option(metavar="COLUMN", help="The true share by stars, product or any other column."),
     ] = None,
-    text_column: Annotated[
-        str | None, Option(metavar="NAME", help="SCORED's column of texts, if it is unusual.")
-    ] = None,
+    columns: ColumnFlags,
     reading: LabelFlags,
     random_state: RandomState = 0,
     force: Force = False,
@@ -56,7 +54,7 @@ def command(
         raise SasiError(
             "give either --out SHEET, to draw a sample, or --labelled SHEET, once it is filled in"
         )
-    options = vars(reading) | {"text_column": text_column}
+    options = keywords(columns, reading)
     result = audit(
         scored, labelled or None, by, out, count, random_state=random_state, force=force, **options
     )
@@ -68,9 +66,9 @@ def command(
             console.note(f"Wrote the table to {out}.")
     else:
         summary = {"sheet": str(out), "rows": len(result)}
-        given = {"text-column": text_column, "positive": reading.positive, "by": by}
+        given = vars(columns) | {"positive": reading.positive, "by": by}
         again = ["sasi", "audit", str(scored), "--labelled", str(out)]
-        again += [f"--{name}={value}" for name, value in given.items() if value]
+        again += [f"--{name.replace('_', '-')}={value}" for name, value in given.items() if value]
         console.note(
             f"Wrote {len(result):,} rows to {out}. Put yes or no in the label column, from the "
             f"top down, then run: {shlex.join(again)}"

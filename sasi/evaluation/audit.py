@@ -70,7 +70,9 @@ def blind_sheet(
     ranked, ids = scored.ranked(), RowIds(scored)
     ranks = Sample(scored.strata, scored.families[ranked], random_state).order[:count]
     drawn = dict.fromkeys(ranked[ranks].tolist(), Record())
-    for index, row in enumerate(row for part in read_parts(inputs) for row in part.rows):
+    for index, row in enumerate(
+        row for part in read_parts(inputs, quiet=True) for row in part.rows
+    ):
         if index in drawn:
             drawn[index] = row
     shown = [key for key in _CONTEXT if scored.is_ranking and any(key in r for r in drawn.values())]

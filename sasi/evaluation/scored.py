@@ -17,11 +17,11 @@ from sasi.evaluation.sample import Strata, families_of
 from sasi.evaluation.shares import Grouping
 from sasi.evaluation.verdicts import Verdicts, read_verdicts
 from sasi.features.texts import Texts
-from sasi.files.cells import as_name, as_number, is_missing
+from sasi.files.cells import as_name, as_number, cell_text, is_missing
 from sasi.files.chunks import Chunk, Record
-from sasi.files.columns import USUAL_NAMES, find_column, no_such_column
+from sasi.files.columns import find_column, no_such_column
 from sasi.files.inputs import Input
-from sasi.files.rows import Row, as_text
+from sasi.files.rows import SAMPLE_ROWS, Row, as_text, kept_key
 from sasi.progress import track
 from sasi.scoring.ranking import IN_TRAINING
 
@@ -105,32 +105,42 @@ def _is_ranking(columns: dict[str, str]) -> bool:
     return first == "score" and {"rank", "sentence"} <= columns.keys()
 
 
-def read_parts(inputs: Sequence[Input]) -> Iterator[Part]:
+def read_parts(inputs: Sequence[Input], quiet: bool = False) -> Iterator[Part]:
     for each in inputs:
-        for chunk in track(each.chunks(), "Reading scores"):
+        chosen = None
+        for chunk in track(each.chunks(strict=each.first, quiet=True), "Reading scores"):
             added = {find_column(chunk.headings, [name]): name for name in _ADDED}
             columns = {added[heading]: heading for heading in chunk.headings if heading in added}
             columns.setdefault(IN_TRAINING, IN_TRAINING)  # in JSON, only some rows have it
-            if _is_ranking(columns):
-                chunk = _with_review(chunk, each.options.text_column)
-            elif not {"predicted", "score"} <= columns.keys():
+            if not (_is_ranking(columns) or {"predicted", "score"} <= columns.keys()):
                 raise SasiError(
                     f"{chunk.name} lacks the columns 'predicted' and 'score', or 'rank', 'score' "
                     "and 'sentence'; name the file that `sasi score` or `sasi find --all` wrote"
                 )
-            yield _part(chunk, columns)
+            if chosen is None:
+                chosen = chunk.columns
+                if _is_ranking(columns) and each.options.text_column is None:
+                    chosen = replace(chosen, taken=chosen.taken | {"text": _review(chunk, columns)})
+                if not quiet:
+                    each.announce(replace(chosen, keep=()))
+            yield _part(replace(chunk, columns=chosen), columns)
 
 
-def _with_review(chunk: Chunk, asked: str | None) -> Chunk:
-    """`sentence` is the model's choice, so a blind sheet shows the review that it came from."""
-    own = [heading for heading in chunk.headings if heading != "sentence"]
-    if chunk.text_column != "sentence" or asked == "sentence":
-        return chunk
-    if not (
-        review := find_column(own, [asked] if asked else [*USUAL_NAMES["text"], "input_sentence"])
-    ):
-        raise no_such_column(chunk.name, own, "text", asked)
-    return replace(chunk, text_column=review)
+def _review(chunk: Chunk, columns: dict[str, str]) -> str:
+    """The column that `sentence` quotes. That is the model's choice, so a sheet shows the whole."""
+    records, quote = chunk.read().records[:SAMPLE_ROWS], columns["sentence"]
+
+    def quoted(heading: str) -> int:
+        return sum(cell_text(r.get(quote)) in cell_text(r.get(heading)) for r in records)
+
+    usual = chunk.text_column if chunk.text_column not in columns.values() else None
+    own = [heading for heading in chunk.headings if heading not in columns.values()]
+    for heading in filter(None, [usual, *sorted(own, key=quoted, reverse=True)]):
+        if 2 * quoted(heading) > len(records):
+            return heading
+    if own and not usual:
+        raise no_such_column(chunk.name, own, "text", None)
+    return usual or quote
 
 
 def _part(chunk: Chunk, columns: dict[str, str]) -> Part:
@@ -231,17 +241,15 @@ def _class_codes(part: Part, classes: dict[Key, int]) -> list[int]:
 
 
 def _group_names(part: Part, by: str) -> list[str]:
-    """`stars` and `product` are also known by their other usual names."""
-    names = {
-        "stars": USUAL_NAMES["stars"],
-        "product": USUAL_NAMES["product"] + USUAL_NAMES["product_id"],
-    }
-    headings = part.chunk.headings
-    if (column := find_column(headings, names.get(by, [by]))) is None:
-        shown = ", ".join(repr(heading[:40]) for heading in headings[:40])
+    """`stars` and `product` are those of the row, whatever their columns are called."""
+    roles = {"stars": ["stars"], "product": ["product", "product_id"]}.get(by, [])
+    taken = part.chunk.columns.taken
+    column = next((taken[key] for key in [*roles, kept_key(by)] if key in taken), None)
+    if column is None:
+        shown = ", ".join(repr(heading[:40]) for heading in part.chunk.columns.headings[:40])
         raise SasiError(f"{part.chunk.name} has no column {by!r}; give `by=` one of {shown}")
     cells = [record.get(column) for record in part.records]
-    if by == "stars":
+    if column == taken.get("stars"):
         cells = [row.get("stars", cell) for row, cell in zip(part.rows, cells, strict=True)]
     return ["" if is_missing(cell) else sys.intern(as_name(cell)) for cell in cells]
 

@@ -111,7 +111,8 @@ def _is_ranked_anew(scored: Scored, entries: list[Entry], found: list[Any]) -> b
 
 def _entries(sheet: Input) -> Iterator[Entry]:
     asked = sheet.options.label_column
-    for chunk in replace(sheet, options=replace(sheet.options, text_column=ID_COLUMN)).chunks():
+    by_id = replace(sheet, options=replace(sheet.options, text_column=ID_COLUMN))
+    for chunk in by_id.chunks(quiet=True):
         row_id, source, text = (
             find_column(chunk.headings, [name]) for name in (ID_COLUMN, "source", "text")
         )

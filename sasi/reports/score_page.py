@@ -48,6 +48,7 @@ def write_score_report(
     """`top` holds output rows, the likeliest first. `inputs` are the files that were scored."""
     inputs, reading = list(inputs), model.reading
     two = reading.positive is not None
+    flags = two and bool(model.record["data"]["rows"])  # with no labels, scores only rank
     stars = [
         Share(f"{stars} star{'s' * (stars > 1)}", flagged, rows)
         for stars, (rows, flagged) in zip(STARS, tally.stars.T.tolist(), strict=True)
@@ -62,17 +63,18 @@ def write_score_report(
         inputs,
         files=file_names(inputs),
         record=model.record,
-        threshold=model.threshold,
+        threshold=model.threshold if flags else None,
+        ranks_only=two and not flags,
         tally=tally,
         histogram=_histogram(tally),
-        stars=stars if two else [],
-        products=leading if two else [],
+        stars=stars if flags else [],
+        products=leading if flags else [],
         product_count=len(products),
         classes=[
             Share(str(reading.classes[index]), rows, tally.rows)
             for index, rows in ([] if two else tally.classes.most_common(_MOST_BARS))
         ],
-        top=[_quote(why, row, two) for why, row in top[:TOP_IN_REPORT]],
+        top=[_quote(why, row, two, flags) for why, row in top[:TOP_IN_REPORT]],
     )
 
 
@@ -98,12 +100,12 @@ def _histogram(tally: Tally) -> dict[str, Any]:
     }
 
 
-def _quote(why: Explanation | None, record: Record, two: bool) -> Quote:
+def _quote(why: Explanation | None, record: Record, two: bool, flags: bool) -> Quote:
     row = canonical_row(record)
     facts = [f"score {record['score']:.2f}"]
     if not two:
         facts.append(f"predicted {record['predicted']}")
-    elif why and why.predicted != why.towards:
+    elif flags and why and why.predicted != why.towards:
         facts.append("not flagged")
     if "stars" in row:
         facts.append(f"{row['stars']:g} star{'s' * (row['stars'] != 1)}")

@@ -150,3 +150,16 @@ def test_results_and_frames_go_in_and_a_labelled_sheet_is_kept(tmp_path):
     sheet.save(tmp_path / "sheet.csv")
     with pytest.raises(SasiError, match="force"):
         audit(scores, out=tmp_path / "sheet.csv")
+
+
+def test_unusual_nested_and_numbered_columns():
+    def renamed(row):
+        added = {name: row[name] for name in ("rank", "score", "sentence", "reasons")}
+        return added | {"said": row["review_text"], "shop": {"grade": row["Rating"]}}
+
+    rows = found_rows(400)
+    sheet = filled(audit(rows))
+    expected = list(audit(rows, sheet, by="stars"))
+    assert list(audit(rows, sheet, by=7)) == expected
+    others = [renamed(row) for row in rows]
+    assert list(audit(others, filled(audit(others)), by="shop.grade")) == expected
