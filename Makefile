@@ -13,6 +13,7 @@ $(READY): pyproject.toml
 
 demo: $(READY)
 	mkdir -p build
+	$(BIN)/sasi find --top 5 --report build/top.html
 	$(BIN)/sasi extract-patterns --top 10
 	$(BIN)/sasi expand --out build/grown.jsonl
 	$(BIN)/sasi eval --folds 5 --ablation
@@ -29,13 +30,13 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Installs the last commit, from a wheel and from a git URL, and runs it outside the checkout.
+# Installs the last commit, from a wheel and from a git URL, and runs its jobs outside the checkout.
 installed: $(READY)
 	PYTHON=$(abspath $(BIN))/python bash .ci/installed
 
 # CORPORA is a folder of the public corpora; docs/benchmarks.md says which.
 CORPORA ?= ../shared/corpora
-BENCHMARKS ?= speed scale accuracy expansion
+BENCHMARKS ?= find speed scale accuracy expansion
 bench: $(READY)
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name $(CORPORA); done
