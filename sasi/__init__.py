@@ -14,6 +14,7 @@ _HOMES = {
     "SasiClassifier": "sasi.api.estimators",
     "SasiError": "sasi.errors",
     "Unlabelled": "sasi.api.estimators",
+    "audit": "sasi.api.audit",
     "build_lexicon": "sasi.api.papers",
     "evaluate": "sasi.api.evaluate",
     "expand": "sasi.api.grow",
@@ -32,6 +33,7 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from sasi.api.audit import audit as audit
     from sasi.api.estimators import (
         HybridClassifier as HybridClassifier,
         MethodClassifier as MethodClassifier,

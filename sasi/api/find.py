@@ -35,7 +35,7 @@ from sasi.training.pool import LARGEST_BUDGET, Expansion
 from sasi.training.seed import Seed
 
 EXPLAINED = 100  # rows at the head of a list; later ones get brief reasons
-_ADDED = ("rank", "score", "sentence", "reasons", IN_TRAINING, "out_of")
+_ADDED = ("rank", "score", "sentence", "reasons", "sentence_number", IN_TRAINING, "out_of")
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,8 @@ class Found(Result):
             "reasons": self._reasons(finding, rank) if has_text else "",
             **dict(zip(make_room(list(own), _ADDED), own.values(), strict=True)),
         }
+        if "sentence_number" in finding.row:
+            record["sentence_number"] = finding.row["sentence_number"]
         if self.model.trained_on and isinstance(self.findings, WholeRanking):
             record[IN_TRAINING] = finding.in_training
         return record | {"out_of": self.counts["out_of"]}

@@ -96,7 +96,7 @@ class _Start:
                 "give `seed=` the file that was expanded"
             )
         pool = gather_pool(texts or (), tokenised.texts, plan.expansion, plan.random_state)
-        return _Start(data, tokenised, pool, SeedHeadings(data.originals, reading), read)
+        return _Start(data, tokenised, pool, SeedHeadings(data), read)
 
 
 @job

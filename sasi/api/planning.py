@@ -13,7 +13,7 @@ from sasi.data.dataset import Data, read_labelled
 from sasi.errors import SasiError
 from sasi.features.texts import TextSettings, read_entities
 from sasi.files.atomic import PathName
-from sasi.files.inputs import Input, ReadOptions, as_inputs
+from sasi.files.inputs import Input, ReadOptions, as_inputs, check_named
 from sasi.models.file import load_model
 from sasi.models.methods import METHODS, default_settings, find_method
 from sasi.models.model import Model
@@ -169,4 +169,6 @@ def read_seed_and_corpus(
 ) -> tuple[Data, Corpus | None]:
     """A column's name may be meant for the one or the other."""
     data = read_labelled(seed, **vars(labels), yes_no=yes_no, strict=not corpus)
-    return data, read_corpus(corpus, strict=False) if corpus else None
+    texts = read_corpus(corpus, strict=False) if corpus else None
+    check_named(seed, corpus)
+    return data, texts

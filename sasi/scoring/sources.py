@@ -10,7 +10,6 @@ from sasi.files.cells import cell_text
 from sasi.files.chunks import CHUNK_ROWS, Chunk, Record
 from sasi.files.columns import find_column
 from sasi.files.inputs import Input
-from sasi.files.reading import with_asked_columns
 from sasi.files.rows import Row
 from sasi.files.writing import RowEncoder
 from sasi.models.model import Model
@@ -54,8 +53,7 @@ class Piece:
 
 def pieces_of(given: Input, options: ScoreOptions, encode: RowEncoder | None) -> Iterator[Piece]:
     row = 1
-    chunks = with_asked_columns(given.chunks(), given.options.text_column, strict=given.first)
-    for index, chunk in enumerate(chunks):
+    for index, chunk in enumerate(given.chunks(strict=given.first)):
         yield Piece(chunk, row, encode, opens_file=index == 0)
         if options.sentences:
             row += len(chunk.parse()[1])

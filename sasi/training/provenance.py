@@ -1,6 +1,6 @@
 """An expanded file: the seed's own rows, then the added ones, each with its origin and scores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -10,27 +10,23 @@ from sasi.data.dataset import Data, yes_class
 from sasi.data.labels import LabelReading
 from sasi.files.chunks import Record
 from sasi.files.columns import USUAL_NAMES, find_column, make_room, name_key, names_for
-from sasi.files.inputs import ReadOptions
 from sasi.files.rows import KEPT, Row
 from sasi.training.rounds import Additions
 
 _CARRIED = ("group", "product", "company", "book", "author", "stars", "title")
-_OURS = ("source", "round", "score", "place", "sentence_number", "seed_row", "model_label")
+_OURS = (
+    "source", "round", "weight", "score", "place", "sentence_number", "seed_row", "model_label",
+)  # fmt: skip
 
 
 class SeedHeadings:
     """The headings of the first seed file."""
 
-    def __init__(self, seed: Sequence[Record], options: ReadOptions) -> None:
-        roles = ("text", "label", "weight", *_CARRIED)
-        self._names = {
-            role: names_for(role, getattr(options, f"{role}_column", None)) for role in roles
-        }
-        self._headings = {
-            role: find_column(seed[0], names) or USUAL_NAMES[role][0]
-            for role, names in self._names.items()
-        }
-        self.text, self.label, self.weight = (self._headings[role] for role in roles[:3])
+    def __init__(self, seed: Data) -> None:
+        roles = ("text", "label", *_CARRIED)
+        self._headings = {role: seed.columns.get(role) or USUAL_NAMES[role][0] for role in roles}
+        self._names = {role: names_for(role, self._headings[role]) for role in roles}
+        self.text, self.label = self._headings["text"], self._headings["label"]
         self._renamed = lru_cache(self._rename)
 
     def _rename(self, headings: tuple[Any, ...]) -> list[Any]:
@@ -62,9 +58,7 @@ def expanded_rows(seed: Data, layout: SeedHeadings, additions: Additions) -> Ite
     reading = seed.reading
     for index, source in enumerate(seed.sources):
         row = layout.seed_row(seed.originals[index], seed.labels[index])
-        row |= {"source": str(source), "round": 0}
-        if "weight" not in seed.rows[index]:
-            row[layout.weight] = 1
+        row |= {"source": str(source), "round": 0, "weight": seed.rows[index].get("weight", 1)}
         if additions.seed_scores is not None:
             row |= _score_cells(reading, additions.seed_scores[index])
         yield row | {"place": seed.places[index]}
@@ -75,7 +69,7 @@ def expanded_rows(seed: Data, layout: SeedHeadings, additions: Additions) -> Ite
         for index, found in enumerate(added.texts.rows):
             row = layout.corpus_row(found, labels[index])  # type: ignore[arg-type]
             row |= {"source": str(added.sources[index]), "round": number}
-            row[layout.weight] = float(f"{added.weights[index]:.4g}")
+            row["weight"] = float(f"{added.weights[index]:.4g}")
             row |= _score_cells(reading, added.scores[index])
             if (finder := added.finders[index]) >= 0:
                 yield row | {"seed_row": seed.places[finder]}

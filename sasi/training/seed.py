@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from sasi.data.dataset import Data
-from sasi.data.targets import Targets
+from sasi.data.targets import INNER_FOLDS, Targets
 from sasi.features.texts import Texts, TextSettings
+from sasi.text.copies import copy_groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,4 +31,8 @@ class Seed:
 
     def for_inner_folds(self) -> Targets:
         """Picked rows are no fair test of a model, but its threshold is worse without them."""
-        return replace(self.targets, validates=~self.targets.added)
+        targets = replace(self.targets, validates=~self.targets.added)
+        if targets.added.any() or len(np.unique(targets.clusters)) >= INNER_FOLDS:
+            return targets
+        # A seed about two products must part them, but not the copies of a text.
+        return replace(targets, clusters=copy_groups(self.texts.sketches))

@@ -54,9 +54,10 @@ def test_a_pipe_gets_the_rows_and_standard_error_the_summary(sasi):
     ("names", "out"), [((0, 1), "g.jsonl"), (("dry", "wet"), "g.csv"), ("abc", "g.xlsx")]
 )
 def test_the_file_trains_the_model_that_the_corpus_would(sasi, names, out):
-    sasi("expand", *files(names, 45 * len(names)), "--out", out)
-    assert sasi("train", out, "--out", "a", "--json").json["data"]["added_rows"] > 500
-    sasi("train", "seed.jsonl", "--corpus", "c.jsonl", "--out", "b")
+    positive = ["--positive", "wet"] * ("wet" in names)
+    sasi("expand", *files(names, 45 * len(names)), "--out", out, *positive)
+    assert sasi("train", out, "--out", "a", "--json", *positive).json["data"]["added_rows"] > 500
+    sasi("train", "seed.jsonl", "--corpus", "c.jsonl", "--out", "b", *positive)
     test = unlabelled(invent(100, 3, names))
     a, b = (load_model(name).predict(test) for name in "ab")
     assert np.abs(a.probabilities - b.probabilities).max() < 0.05

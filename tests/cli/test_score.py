@@ -218,6 +218,6 @@ def test_a_new_process_agrees_needs_no_scikit_learn_and_ends_quietly_at_a_closed
     with subprocess.Popen(command, env=os.environ | {"PYTHONHASHSEED": "7"}, **pipes) as process:
         first = json.loads(process.stdout.readline())
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert process.stderr.read() == b"in.jsonl: text from 'text'\n"
     assert process.returncode == 0
     assert [first] == sasi("score", model, write("one.jsonl", numbered(1))).rows

@@ -143,7 +143,8 @@ def test_the_ablations_print_their_rows(sasi):
     ablation = ("eval", "data.csv", "--test", "data.csv", "--ablation", "--set", "cost=1", "--json")
     run = sasi(*ablation, "--method", "satire")
     added = ("", "+lex", "+val", "+all")
-    assert list(run.json["methods"]) == [name + more for name in ("BIN", "BNS") for more in added]
+    rows = [name for name in run.json["methods"] if name != "all-positive"]
+    assert rows == [name + more for name in ("BIN", "BNS") for more in added]
     assert run.err.count("slang features are left out") == 1
     rows = sasi(*ablation, "--method", "irony-svm").json["methods"]
     assert {"mi, k=100", "chi2, k=15000"} <= set(rows)
