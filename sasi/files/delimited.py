@@ -60,19 +60,15 @@ def delimited_chunks(
 
 def _unbroken(lines: Iterator[str]) -> Iterator[str]:
     """Where rows end in a line feed, a carriage return on its own belongs to its cell."""
-    parts: list[str] = []
     for line in lines:
         if line[-1] == "\r":
-            parts.append(line[:-1])
-        elif parts:
-            yield _RETURN.join(
-                [*parts, line] if line.strip("\r\n") else [*parts[:-1], parts[-1] + line]
-            )
-            parts = []
-        else:
-            yield line
-    if parts:
-        yield _RETURN.join(parts)
+            parts = [line]
+            while parts[-1].endswith("\r"):
+                parts.append(next(lines, ""))
+            whole = "".join(parts)
+            end = len(whole.rstrip("\r\n"))
+            line = whole[:end].replace("\r", _RETURN) + whole[end:]
+        yield line
 
 
 def _unescaped(lines: Iterator[str], delimiter: str, head: str) -> Iterator[str]:

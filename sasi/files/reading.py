@@ -210,20 +210,6 @@ def _line_blocks(pieces: Iterable[str], name: str) -> Iterator[list[str]]:
         yield last
 
 
-def text_chunks(
-    path: PathName, text_column: str | None = None, group_column: str | None = None
-) -> Iterator[Chunk]:
-    from sasi.files.inputs import as_inputs
-
-    return as_inputs(path, ReadOptions(text_column))[0].chunks()
-
-
-def read_chunks(path: PathName, text_column: str | None = None) -> Iterator[Chunk]:
-    from sasi.files.inputs import as_inputs
-
-    return as_inputs(path, ReadOptions(text_column))[0].chunks(strict=True)
-
-
 def with_asked_columns(chunks: Iterator[Chunk], asked: str | None, strict: bool) -> Iterator[Chunk]:
     for chunk in chunks:
         for role in chunk.columns.absent if strict else ():
