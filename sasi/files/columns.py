@@ -187,11 +187,14 @@ def text_candidates(sample: Sample) -> list[str]:
 
 def choose_text(source: str, sample: Sample, by_content: bool) -> str | None:
     """The column of texts, where no option names it. With `by_content` it needs no usual name."""
-    texts = {x: {cell for cell in sample[x] if isinstance(cell, str)} for x in sample}
-    prose = [x for x in sample if _is_prose(texts[x])]
     named = text_candidates(sample)
     if {"rank", "reasons"} <= set(sample):  # `sasi find` quotes a sentence beside the row's text
         named = [x for x in named if x != "sentence"] or named
+    worded = [x for x in named if not _are_numbers(sample[x])]
+    if worded and name_key(worded[0]) == "text":
+        return worded[0]
+    texts = {x: {cell for cell in sample[x] if isinstance(cell, str)} for x in sample}
+    prose = [x for x in sample if _is_prose(texts[x])]
     if not named:
         asks = len(prose) == 1 < len(sample) and prose[0].endswith("?")  # as in a survey
         if not (by_content or (asks and not heads_like_data(sample))):
@@ -199,9 +202,6 @@ def choose_text(source: str, sample: Sample, by_content: bool) -> str | None:
         worded = prose or [x for x in sample if not _are_numbers(sample[x])]
         found = list(sample) if len(sample) == 1 else worded
         return found[0] if len(found) == 1 else None
-    worded = [x for x in named if not _are_numbers(sample[x])]
-    if worded and name_key(worded[0]) == "text":
-        return worded[0]
     first, *others = [x for x in named if x in prose] or [x for x in worded if sample[x]] or named
     notes = name_key(first) in _MAY_BE_NOTES
     if prose and first not in prose and (notes or _are_numbers(sample[first])):

@@ -138,7 +138,9 @@ def _loosely_quoted(lines: Iterator[str], layout: Layout, name: str, head: list[
             except csv.Error:
                 quoted = []
             fits = len(quoted) >= min(len(cells), width) and not filled(quoted[width:])
-            if fits and not _are_rows(taken, layout, sound, f"{name}, line {start}"):
+            # Stray quotes come one by one; more than a pair that all close well are quoting.
+            surely = not quotes_are_text and "".join(taken).count('"') > 2
+            if fits and (surely or not _are_rows(taken, layout, sound, f"{name}, line {start}")):
                 cells = quoted
             else:
                 given_back.extendleft(reversed(taken[1:]))

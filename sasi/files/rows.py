@@ -113,15 +113,22 @@ class Columns:
         wholes = () if "text" in taken else _WHOLE_TEXTS
         if "text" not in taken and (text := choose_text(source, sample, by_content)) is not None:
             taken["text"] = text
-        taken = _usual_columns(sample, taken.get("text", "")) | taken
+        taken = _usual_columns(sample, taken.get("text", ""), taken.get("label")) | taken
         nested = tuple(heading for heading in taken.values() if heading not in headings)
         return cls(taken, absent, tuple(sample), nested, keep, wholes)
 
     def describe(self) -> str:
         roles = [x for x in ("text", "label", *_READERS, "source", *self.keep) if x in self.taken]
-        parts = [f"{x.removeprefix(KEPT)} from {self.taken[x]!r:.80}" for x in roles]
+        same = [x for x in roles if self.taken[x] == x.removeprefix(KEPT)]
+        parts = [
+            f"{x.removeprefix(KEPT)} from {self.taken[x]!r:.80}" for x in roles if x not in same
+        ]
         if wholes := [x for x in self.wholes if x in self.headings and x != self.taken["text"]]:
-            parts[0] += f" (where that is cut short, from {' or '.join(map(repr, wholes))})"
+            parts.append(f"cut texts from {' or '.join(map(repr, wholes))}")
+        if same:
+            parts.insert(
+                0, f"column{'s' * bool(same[1:])} {', '.join(repr(self.taken[x]) for x in same)}"
+            )
         return ", ".join(parts)
 
     def rows(self, records: Iterable[Any]) -> Iterator[Row]:
@@ -158,11 +165,11 @@ class Columns:
         return text, wholes, others
 
 
-def _usual_columns(sample: Sample, text: str) -> dict[str, str]:
+def _usual_columns(sample: Sample, text: str, label: str | None) -> dict[str, str]:
     """Beside `data.text`, `data.stars` is as good as `stars`."""
     prefix = text[: text.rfind(".") + 1]
-    # A title that is the text itself must not count twice.
-    flat = [x for x in sample if x != text and not is_nested(sample[x])]
+    # A title that is the text must not count twice, nor stars that are the label give it away.
+    flat = [x for x in sample if x not in (text, label) and not is_nested(sample[x])]
     found = {}
     for role in _READERS:
         names = _KNOWN_BY_NAME.get(role, ())

@@ -23,7 +23,7 @@ Cells = Sequence[Any]
 USUAL_KEYS = {name_key(name) for names in USUAL_NAMES.values() for name in names}
 
 _SURVEY_MARK = re.compile(r'\{"ImportId":|Open-Ended Response$')
-_TOTAL = re.compile(r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|average|mean|count):?", re.I)
+_TOTAL = re.compile(r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt):?", re.I)
 
 
 def named_header(rows: Sequence[Cells], names: Sequence[str]) -> int | None:
@@ -123,8 +123,11 @@ class Header:
         if True in marks:
             return marks.index(True) + 1
         pairs = zip(self.headings, rows[0] if rows else (), strict=False)
-        respelled = (x for x, cell in pairs if x != cell and name_key(x) == name_key(cell))
-        return int(any(name_key(x) not in USUAL_KEYS for x in respelled))
+        # One is not enough: `verified_purchase` may hold "Verified Purchase".
+        respelled = {
+            name_key(x) for x, cell in pairs if x != cell and name_key(x) == name_key(cell)
+        }
+        return int(len(respelled - USUAL_KEYS) > 1 or "responseid" in respelled)
 
 
 def drop_headings(name: str, rows: list[Any], count: int) -> list[Any]:

@@ -34,7 +34,9 @@ _MOST_WRAPPED_ROWS, _WIDEST, _MOST_LINES, _LINE_POINTS = 5000, 60, 8, 15
 # Calamine makes room for every cell up to the furthest, at some 40 bytes each.
 _SPARE_CELLS, _ROOM_PER_CELL = 4_000_000, 30
 _SPARE_BYTES, _GREATEST_PACKING = 50_000_000, 100
-_FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)([0-9]{1,10})["'][^<>/]*>""")
+_FILLED_CELL = re.compile(
+    rb"""[<:]c\s(?:[^<>]{0,99}\s)?r=["']([A-Za-z]+)([0-9]{1,10})["'][^<>/]{0,99}>"""
+)
 
 
 def workbook_chunks(

@@ -277,11 +277,12 @@ def test_labels_from_the_names_of_files_and_folders():
         ("a.tsv", "text\tn\nOh\r good\t1\n", ["Oh\r good"]),
         ("a.tsv", 'text\tn\nfine\t0\n"a\tb\nc"\t1\n', ["fine", "a\tb\nc"]),
         ("a.csv", 'Id,Q1\nID,Why?\n"{""ImportId"":1}","{""ImportId"":2}"\nR_1,a b c\n', ["a b c"]),
-        ("a.csv", "text,n\nfine,4\nTotal,4\n\n", ["fine"]),
+        ("a.csv", "text,n\nAverage,3\nTotal,3\n\n", ["Average"]),
+        ("a.csv", "text,top_buyer\nfine,Top Buyer\n", ["fine"]),
         ("a.csv", "text,n\nIt’s fine,1\n".encode() + b"Only \xa39,2\n", ["It’s fine", "Only £9"]),
         ("a.txt", "„Spaß“ « café\xa0»".encode("cp1252"), ["„Spaß“ « café\xa0»"]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_rows_stay_whole(name, content, expected):
     assert texts(save(name, content)) == expected
