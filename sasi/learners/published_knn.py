@@ -1,7 +1,7 @@
 """The weighted k-NN of Tsur, Davidov & Rappoport (2010)."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,14 +11,22 @@ from sasi.features.view import Block
 from sasi.learners.calibration import Calibration
 from sasi.learners.learner import Breakdown, Learner, Vote, unfitted
 from sasi.learners.nearest import exact_products, nearest, squared_lengths, tie_order
+from sasi.learners.shortlist import Shortlist, nearest_of
 
 # Vectors are rounded to whole multiples of 1 / _GRID. Sums of their products are then exact,
 # so neither ties nor neighbours depend on how a matrix product is blocked.
 _GRID = 25_200
+_TEXTS_AT_ONCE = 256
+# With more training values than this, a shortlist is quicker than comparing every row.
+_MOST_COMPARED = 10_000_000
 
 
 def _as_score(level: np.ndarray | float) -> np.ndarray | float:
     return (level - LEVELS[0]) / (LEVELS[-1] - LEVELS[0])
+
+
+def _slices(rows: int) -> list[slice]:
+    return [slice(start, start + _TEXTS_AT_ONCE) for start in range(0, rows, _TEXTS_AT_ONCE)]
 
 
 @dataclass
@@ -69,9 +77,12 @@ class PublishedNeighbours(
 
     def _vectors(self, blocks: list[Block]) -> tuple[np.ndarray, np.ndarray]:
         nothing = np.zeros((len(blocks[0].matrix), 0))
-        patterns = blocks[0].matrix * np.float32(_GRID) if self.has_patterns else nothing
+        matches = blocks[0].matrix if self.has_patterns else nothing
+        patterns = np.empty(matches.shape, np.uint16)
+        for some in _slices(len(matches)):  # a part at a time stays in the processor's cache
+            patterns[some] = np.rint(matches[some] * np.float32(_GRID)).astype(np.uint16)
         punctuation = blocks[-1].matrix / self.maxima if self.has_punctuation else nothing
-        return patterns.round().astype(np.uint16, order="C"), (punctuation * _GRID).round()
+        return patterns, (punctuation * _GRID).round()
 
     @cached_property
     def _squares(self) -> np.ndarray:
@@ -86,11 +97,41 @@ class PublishedNeighbours(
             squares = self._squares - 2 * (shared + punctuation[some] @ self.punctuation.T)
             return np.where(shared > 0, squares, np.inf) if self.has_patterns else squares
 
-        places, squares = nearest(gaps, len(patterns), len(self.rows), self.k, at_least=256)
+        if self.patterns.size > _MOST_COMPARED and len(patterns) >= _TEXTS_AT_ONCE:
+            places, squares = self._shortlisted(patterns, punctuation)
+        else:
+            places, squares = nearest(gaps, len(patterns), len(self.rows), self.k, _TEXTS_AT_ONCE)
         squares += squared_lengths(patterns, punctuation)[:, None]
         strengths = self.strengths[places] * np.isfinite(squares)
         shares = strengths / np.maximum(strengths.sum(axis=1, keepdims=True), 1e-300)
         return places, np.sqrt(squares.clip(0)) / _GRID, shares
+
+    @cached_property
+    def _shortlist(self) -> Shortlist:
+        return Shortlist(self.patterns, self.punctuation, self._squares)
+
+    def _shortlisted(
+        self, patterns: np.ndarray, punctuation: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """What comparing every row would give."""
+
+        def gaps(text: int, rows: np.ndarray) -> np.ndarray:
+            used = np.flatnonzero(patterns[text] > 0)
+            values = self.patterns.take(rows[:, None] * patterns.shape[1] + used)
+            shared = values.astype(float) @ patterns[text, used].astype(float)
+            squares = self._squares[rows] - 2 * (
+                shared + self.punctuation[rows] @ punctuation[text]
+            )
+            return np.where(shared > 0, squares, np.inf)
+
+        k = min(self.k, len(self.rows))
+        places, squares = np.zeros((len(patterns), k), np.intp), np.full((len(patterns), k), np.inf)
+        matching = np.flatnonzero(patterns.any(axis=1))
+        for texts in (matching[some] for some in _slices(len(matching))):
+            bounds = self._shortlist.least_gaps(patterns[texts], punctuation[texts])
+            for text, least in zip(texts.tolist(), bounds, strict=True):
+                places[text], squares[text] = nearest_of(least, partial(gaps, text), k)
+        return places, squares
 
     def decide(self, blocks: list[Block]) -> np.ndarray:
         places, _, shares = self._neighbours(blocks)

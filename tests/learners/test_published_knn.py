@@ -38,3 +38,23 @@ def test_agrees_with_a_plain_search():
         sharing = [row for row in range(60) if patterns[row] @ query > 0]
         near = sorted(sharing, key=lambda row: np.linalg.norm(patterns[row] - query))[:5]
         assert mean == pytest.approx(np.average(levels[near], weights=counts[near]) if near else 1)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_shortlist_loses_no_neighbour(seed, monkeypatch):
+    """With ties, empty vectors, texts that few rows qualify for, and punctuation off the scale."""
+    chance = np.random.default_rng(seed)
+    width, density = [(20, 0.02), (150, 0.01), (150, 0.3)][seed % 3]
+    values = chance.choice([0.025, 0.05, 0.1, 1], (700, width), p=[0.5, 0.4, 0.09, 0.01])
+    patterns = (values * (chance.random(values.shape) < density)).astype(np.float32)
+    marks = chance.integers(0, 3, (700, 5)).astype(float)
+    marks[-9:] *= 500
+    levels = chance.integers(1, 6, 400)
+    learner = PublishedNeighbours(k=[5, 120][seed // 3])
+    targets = Targets.of(read_labels(levels), levels, np.arange(400))
+    learner.fit([Block(patterns[:400], 1), Block(marks[:400], 1)], targets)
+    texts = [Block(patterns[400:], 1), Block(marks[400:], 1)]
+    compared = learner.decide(texts)
+    monkeypatch.setattr("sasi.learners.published_knn._MOST_COMPARED", 0)
+    assert learner.decide(texts).tolist() == compared.tolist()
+    assert "_shortlist" in vars(learner)
