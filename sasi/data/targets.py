@@ -13,6 +13,8 @@ from sasi.data.labels import LabelReading
 INNER_FOLDS = 5
 # Validation stops taking folds at this many rows, if the rarest class has its own share.
 ENOUGH_ROWS, ENOUGH_OF_EACH_CLASS = 4000, 300
+# Each split fits every class again, so among many classes it also stops at so many fits.
+ENOUGH_FITS = 100
 
 _PER_ROW = ("shares", "weights", "levels", "clusters", "added", "validates")
 
@@ -105,7 +107,8 @@ class Targets:
             if test.any() and len(np.unique(self.classes[train])) > 1:
                 splits.append(Split(np.flatnonzero(train), np.flatnonzero(test)))
                 held += self.shares[test].sum(axis=0)
-            if held.sum() >= ENOUGH_ROWS and held.min() >= ENOUGH_OF_EACH_CLASS:
+            enough = held.sum() >= ENOUGH_ROWS and held.min() >= ENOUGH_OF_EACH_CLASS
+            if enough or len(splits) * len(held) >= ENOUGH_FITS:
                 break
         return splits if np.count_nonzero(held) > 1 else []
 
