@@ -3,16 +3,12 @@
 python -m benchmarks.accuracy [CORPORA_DIR] [COLUMN ...] [CORPUS ...]
 """
 
-from importlib.util import find_spec
-
 import numpy as np
 
-from benchmarks.common import chosen, corpus, table
+import sasi
+from benchmarks.common import CORPORA, chosen, table
 from benchmarks.peers import FastText, svm
-from sasi.evaluation.evaluate import evaluate, yardstick_for
-from sasi.evaluation.splits import make_folds
 from sasi.reports.tables import short
-from sasi.training.plan import Plan
 
 SHORT_ENGLISH_SARCASM = (
     "amazon-sentences",
@@ -34,41 +30,37 @@ OTHERS = (
     "offensive",
     "waimai",
 )
-PEERS = {"SVM": svm, "fastText": FastText}
-PLANS = {
-    "hybrid": Plan("hybrid"),
-    "encoder": Plan("encoder"),
-    "sasi": Plan("sasi"),
-    "axis": Plan("sasi", {"axis_only": True}),
-    "sasi-2010": Plan("sasi-2010"),
+METHODS = {
+    "SVM": svm(),
+    "fastText": FastText(),
+    "hybrid": "hybrid",
+    "encoder": "encoder",
+    "sasi": "sasi",
+    "axis": sasi.MethodClassifier("sasi", {"axis_only": True}),
+    "sasi-2010": "sasi-2010",
 }
+OF_HYBRID = {"macro_f1_error": "hybrid's error", "f1": "its F1", "accuracy": "its accuracy"}
 
 
-def peer_metrics(make, training, test):
-    folds = make_folds(training, test)
-    predicted = np.empty(len(folds.tested), int)
-    for split in folds.splits:
-        texts, classes = folds.training.texts, folds.training.targets.classes
-        model = make().fit(texts.take(split.train).strings, classes[split.train])
-        predicted[split.test] = model.predict(folds.testing.texts.take(split.test).strings)
-    return yardstick_for(folds).measure(predicted, np.eye(len(training.reading.classes))[predicted])
+def files(name):
+    """What `evaluate` needs of a corpus: its official split, if it has one."""
+    if (whole := CORPORA / f"{name}.jsonl").exists():
+        return {"data": whole}
+    return {"data": CORPORA / f"{name}.train.jsonl", "test": CORPORA / f"{name}.test.jsonl"}
 
 
-def measure(column, name):
-    if column in PEERS:
-        return peer_metrics(PEERS[column], *corpus(name))
-    if column == "encoder" and not (name in SHORT_ENGLISH_SARCASM and find_spec("transformers")):
-        return None
-    return evaluate({column: PLANS[column]}, *corpus(name)).results[column].metrics
+def figure(row, name):
+    return f"{short(row[name])} ± {short(row[name + '_error'])}"
 
 
 def rows(columns, names):
     scores = {}
     for name in names:
-        found = {column: measure(column, name) for column in columns}
-        scores[name] = [metrics["macro_f1"] if metrics else np.nan for metrics in found.values()]
-        hybrid = found.get("hybrid")
-        more = (hybrid.error("macro_f1"), hybrid["f1"], hybrid["accuracy"]) if hybrid else ()
+        measured = [c for c in columns if c != "encoder" or name in SHORT_ENGLISH_SARCASM]
+        methods = {column: METHODS[column] for column in measured}
+        found = sasi.evaluate(**files(name), methods=methods, jobs=1)
+        scores[name] = [found[c]["macro_f1"] if c in measured else np.nan for c in columns]
+        more = [found["hybrid"][figure] for figure in OF_HYBRID] if "hybrid" in columns else []
         yield name, *cells([*scores[name], *more])
     if english := [scores[name] for name in names if name in SHORT_ENGLISH_SARCASM]:
         yield f"mean of the first {len(english)}", *cells(np.mean(english, axis=0))
@@ -80,7 +72,7 @@ def cells(values):
 
 
 if __name__ == "__main__":
-    columns = chosen([*PEERS, *PLANS])
-    more = ["hybrid's error", "its F1", "its accuracy"] * ("hybrid" in columns)
+    columns = chosen(METHODS)
+    more = [*OF_HYBRID.values()] * ("hybrid" in columns)
     names = chosen([*SHORT_ENGLISH_SARCASM, *OTHERS])
     table("Macro-F1", ["corpus", *columns, *more], rows(columns, names))

@@ -7,11 +7,10 @@ Of five folds, the two larger corpora are tested on the first alone, to save tim
 
 import time
 
+import sasi
+from benchmarks.accuracy import figure, files
 from benchmarks.common import chosen, corpus, table
-from sasi.evaluation.evaluate import evaluate
-from sasi.evaluation.splits import make_folds
-from sasi.reports.tables import short, with_error
-from sasi.training.plan import Plan
+from sasi.reports.tables import short
 
 ALL_FOLDS = {"headlines": False, "sarcasm-v2-gen": False, "acl2014-irony": True}
 METHODS = ("cnn", "lstm", "cnn-lstm", "lstm-cnn", "naive-bayes", "logistic", "forest", "hybrid")
@@ -19,20 +18,24 @@ HEADINGS = ("method", "accuracy", "precision", "recall", "F1", "macro-F1", "CPU 
 
 
 def rows(name):
-    training, test = corpus(name)
+    given = files(name)
     if not ALL_FOLDS[name]:
-        split = make_folds(training).splits[0]
-        training, test = training.take(split.train), training.take(split.test)
+        records, first = (
+            corpus(name)[0].originals,
+            sasi.evaluate(given["data"], "majority").folds[0],
+        )
+        training, test = ([records[row] for row in side] for side in first)
+        given = {"data": training, "test": test}
     for method in METHODS:
         start = time.process_time()
-        evaluation = evaluate({method: Plan(method)}, training, test)
-        seconds = (time.process_time() - start) / len(evaluation.folds.splits)
-        figures = evaluation[method]
+        result = sasi.evaluate(**given, method=method, jobs=1)
+        seconds = (time.process_time() - start) / len(result.folds)
+        figures = result[method]
         yield [
             f"`{method}`",
-            with_error(figures, "accuracy"),
-            *(short(figures[figure]) for figure in ("precision", "recall", "f1")),
-            with_error(figures, "macro_f1"),
+            figure(figures, "accuracy"),
+            *(short(figures[name]) for name in ("precision", "recall", "f1")),
+            figure(figures, "macro_f1"),
             f"{seconds:.1f}",
         ]
 

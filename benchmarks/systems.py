@@ -5,84 +5,76 @@ python -m benchmarks.systems [CORPORA_DIR] [stars|bow|lexicon|irony|satire ...]
 
 import tempfile
 import time
-from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import CORPORA, chosen, corpus, figure, table
+import sasi
+from benchmarks.accuracy import figure, files
+from benchmarks.common import CORPORA, chosen, corpus, table, texts_of
 from benchmarks.tweet_vectors import write_vectors
-from sasi.data.dataset import read_corpus
-from sasi.evaluation.evaluate import evaluate
-from sasi.evaluation.lineup import ablation_plans
-from sasi.features.texts import Texts, TextSettings
-from sasi.files.writing import write_rows
-from sasi.models.file import save_model
-from sasi.papers.lexicon import SCORINGS, build_lexicon, find_sides
+from sasi.papers.lexicon import SCORINGS
 from sasi.papers.word_lists import read_valences
-from sasi.training.fitting import fit_model
-from sasi.training.plan import Plan
+from sasi.reports.tables import short
 
 MPQA = CORPORA / "upstream/mpqa/subjectivity_lexicon.tff"
+TWEETS = CORPORA / "tweets-sentiment.jsonl"
 FIGURES = ("precision", "recall", "f1", "macro_f1")
 HEADINGS = ("precision", "recall", "F1", "macro-F1")
 
 
-def cells(figures, names=FIGURES):
-    return [figure(figures, name) for name in names]
+def cells(row):
+    return [figure(row, name) for name in FIGURES]
 
 
-def settled(result):
-    choice = result.models[0].learner.choice
-    size = f"k {choice.k:,}, " if choice.k else ""
-    return f"{size}C {choice.cost:g}" + ", balanced" * choice.balanced
+def names_in(result):
+    return [row["method"] for row in result if row["method"] != "all-positive"]
 
 
-def compare(title, plans, training, test, too_slow=()):
-    """A table of plans, with the F1 by which to choose among them and the figures that follow."""
-    folds = evaluate({name: plans[name] for name in plans if name not in too_slow}, training)
-    found = evaluate(plans, training, test, keep_models=True)
-    within = {name: cells(result.metrics, ["f1"])[0] for name, result in folds.results.items()}
-    rows = [(n, within.get(n, ""), *cells(r.metrics), settled(r)) for n, r in found.results.items()]
-    table(title, ("", "training F1", *HEADINGS, "chosen"), rows)
-    return found, folds
+def side_by_side(title, found, folds):
+    """The figures on the test file, beside the F1 on the training file by which to choose."""
+    within = {row["method"]: figure(row, "f1") for row in folds}
+    rows = [(name, within.get(name, ""), *cells(found[name])) for name in names_in(found)]
+    table(title, ("", "training F1", *HEADINGS), rows)
+
+
+def ablation(name, method):
+    """On the test file, and in folds of the training file."""
+    given = files(name)
+    return [
+        sasi.evaluate(given["data"], method, test=test, ablation=True, jobs=1)
+        for test in (given["test"], None)
+    ]
 
 
 def stars(folder):
-    plans = {name: Plan(name) for name in ("star-sentiment", "sasi", "all-positive")}
-    found = evaluate(plans, *corpus("amazon-sentences"))
-    table("amazon-sentences", ("method", *HEADINGS), [(n, *cells(found[n])) for n in plans])
+    methods = ("star-sentiment", "sasi", "all-positive")
+    found = sasi.evaluate(**files("amazon-sentences"), methods=methods, jobs=1)
+    table("amazon-sentences", ("method", *HEADINGS), [(n, *cells(found[n])) for n in methods])
 
 
 def bow(folder):
     names = ["sarcasm-v1", "sarcasm-v2-gen", "offensive", "waimai", "irosva-es", "isarcasm-ar"]
     rows = []
     for name in [*names, "tweets-sentiment"]:
-        metrics = evaluate({"bow": Plan("bow")}, *corpus(name))["bow"]
-        for label, figures in metrics.per_class.items():
-            support = f"{metrics.support[label]:,}"
-            rows.append(("", "", label, support, *cells(figures, FIGURES[:3])))
-        first = len(rows) - len(metrics.per_class)
-        rows[first] = (name, *cells(metrics, ["macro_f1"]), *rows[first][2:])
+        found = sasi.evaluate(**files(name), method="bow", jobs=1)
+        start = name, figure(found["bow"], "macro_f1")
+        for label, own in found.to_json()["methods"]["bow"]["per_class"].items():
+            own |= {f"{key}_error": error for key, error in own["standard_errors"].items()}
+            rows.append(
+                (*start, label, f"{own['support']:,}", *(figure(own, f) for f in FIGURES[:3]))
+            )
+            start = "", ""
     table("bow", ("corpus", "macro-F1", "class", "rows", *HEADINGS[:3]), rows)
-
-
-def tweet_lexicon(scoring, **options):
-    tweets = corpus("tweets-sentiment")[0]
-    sides = find_sides(tweets.reading.classes)[tweets.reading.encode(tweets.labels)]
-    return build_lexicon(Texts(tweets.rows), sides, scoring, **options)
 
 
 def lexicon(folder):
     mpqa, rows = read_valences(MPQA), []
+    variants = {"": {}, "--counts": {"presence": False}, "--top 0": {"top": None}}
     for scoring in SCORINGS:
-        for name, options in {
-            "": {},
-            "--counts": {"presence": False},
-            "--top 0": {"top": 0},
-        }.items():
-            entries = tweet_lexicon(scoring, **options)
-            agree = [e.score * mpqa[e.word] > 0 for e in entries if e.word in mpqa]
+        for name, options in variants.items():
+            entries = sasi.build_lexicon(TWEETS, scoring=scoring, **options)
+            agree = [e["score"] * mpqa[e["word"]] > 0 for e in entries if e["word"] in mpqa]
             share = np.mean(agree)
             error = np.sqrt(share * (1 - share) / len(agree))
             sizes = f"{len(entries):,}", f"{len(agree):,}"
@@ -94,54 +86,46 @@ def irony(folder):
     sources = {"VADER (default)": {}, "no sentiment": {"lexicon": "none"}}
     sources["MPQA"] = {"lexicon": MPQA}
     for scoring in SCORINGS:
-        write_rows(path := folder / f"{scoring}.csv", map(asdict, tweet_lexicon(scoring)))
+        sasi.build_lexicon(TWEETS, scoring=scoring, out=(path := folder / f"{scoring}.csv"))
         sources[f"sasi lexicon, {scoring}"] = {"lexicon": path}
-    tweets = prepare_dataset(corpus("tweets-sentiment")[0], TextSettings())
-    save_model(fit_model(Plan("bow"), *tweets), folder / "sentiment.model")
+    sasi.train(TWEETS, "bow").save(folder / "sentiment.model")
     sources["a sentiment model on clauses"] = {"sentiment_model": folder / "sentiment.model"}
-    unlabelled = read_corpus([CORPORA / f"tweets-{name}.jsonl" for name in ("sentiment", "emoji")])
-    words = write_vectors([row["text"] for row in unlabelled], folder / "vectors.txt")
+    vectors = folder / "vectors.txt"
+    words = write_vectors(texts_of("tweets-sentiment") + texts_of("tweets-emoji"), vectors)
     for pooling in ("mean", "sum"):
-        sources[f"VADER, {pooling} of vectors"] = {
-            "vectors": folder / "vectors.txt",
-            "pooling": pooling,
-        }
-    sources["VADER, RBF kernel"] = {"kernel": "rbf"}
-    plans = {name: Plan("irony-svm", settings) for name, settings in sources.items()}
-    training, test = corpus("semeval2018")
-    compare(f"irony-svm (vectors of {words:,} words)", plans, training, test, ["VADER, RBF kernel"])
+        sources[f"VADER, {pooling} of vectors"] = {"vectors": vectors, "pooling": pooling}
+    methods = {name: sasi.MethodClassifier("irony-svm", own) for name, own in sources.items()}
+    given = files("semeval2018")
+    folds = sasi.evaluate(given["data"], methods, jobs=1)
+    # This one is too slow for folds.
+    methods["VADER, RBF kernel"] = sasi.MethodClassifier("irony-svm", {"kernel": "rbf"})
+    found = sasi.evaluate(**given, methods=methods, jobs=1)
+    side_by_side(f"irony-svm (vectors of {words:,} words)", found, folds)
 
-    sweep = ablation_plans(Plan("irony-svm"))
-    found = [evaluate(sweep, training), evaluate(sweep, training, test)]
-    rows = [(name, *(cells(each[name], ["f1"])[0] for each in found)) for name in sweep]
+    found, folds = ablation("semeval2018", "irony-svm")
+    rows = [(n, figure(folds[n], "f1"), figure(found[n], "f1")) for n in names_in(found)]
     table("the sweep of k: F1", ("", "training file, five folds", "test file"), rows)
 
 
 def satire(folder):
-    training, test = corpus("satire")
-    plans = ablation_plans(Plan("satire"))
-    found, folds = compare("satire", plans, training, test)
+    found, folds = ablation("satire", "satire")
+    side_by_side("satire", found, folds)
     rows = []
     for added in ("", "+lex", "+val", "+all"):
         pair = f"BNS{added}", f"BIN{added}"
-        gains = [cells(each.difference(*pair), ["f1"])[0] for each in (found, folds)]
-        rows.append((" - ".join(pair), *gains))
+        gains = [each.compare(*pair)["f1"] for each in (found, folds)]
+        said = [f"{short(gain['difference'])} ± {short(gain['standard_error'])}" for gain in gains]
+        rows.append((" - ".join(pair), *said))
     table("BNS over BIN: F1", ("", "test file", "training file, five folds"), rows)
 
     # Untitled articles are nearly all real news, and the result must not rest on that.
-    bare = [{"text": row["text"]} for row in test.rows]
-    titled = [index for index, row in enumerate(test.rows) if row.get("title")]
-    lists = ("rows", "labels", "originals", "places")
+    test = corpus("satire")[1].originals
     checks = {
-        "with every title removed": replace(test, rows=bare),
-        "only those with a title": replace(
-            test, **{name: [getattr(test, name)[index] for index in titled] for name in lists}
-        ),
+        "with every title removed": [{"text": r["text"], "label": r["label"]} for r in test],
+        "only those with a title": [row for row in test if row.get("title")],
     }
-    rows = [
-        (name, *cells(evaluate({"satire": Plan("satire")}, training, part)["satire"]))
-        for name, part in checks.items()
-    ]
+    found = sasi.evaluate(files("satire")["data"], "satire", test=checks)
+    rows = [(name, *cells(part["satire"])) for name, part in found.tests.items()]
     table("satire's defaults on other test rows", ("test articles", *HEADINGS), rows)
 
 

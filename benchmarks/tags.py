@@ -3,49 +3,45 @@
 python -m benchmarks.tags [CORPORA_DIR]
 """
 
-from dataclasses import replace
-
+import sasi
+from benchmarks.accuracy import figure
 from benchmarks.common import CORPORA, table
-from sasi.data.corpus import read_corpus
-from sasi.evaluation.evaluate import evaluate
-from sasi.papers import tag_study as related_tags
-from sasi.papers.tag_study import Binary, MultiClass, Trial
-from sasi.papers.tags import TagChoice, label_by_tags
-from sasi.reports.tables import with_error
-from sasi.training.plan import Plan
 
 CHOICES = {
     # Nearly every #not or #yeahright there has #sarcasm beside it.
-    "tweets-hashtags": TagChoice(kinds=["hashtags"], min_count=50, per_class=200, several="rarest"),
-    "tweets-emoji": TagChoice(per_class=500),
-    "tweets-sentiment": TagChoice(kinds=["smileys"], min_count=50, per_class=200),
+    "tweets-hashtags": ({"kind": "hashtags", "min_count": 50, "several": "rarest"}, 200),
+    "tweets-emoji": ({}, 500),
+    "tweets-sentiment": ({"kind": "smileys", "min_count": 50}, 200),
 }
 PUBLISHED = {"unit_length": False}
-PEERS = {"raw distance": Plan("enhanced-knn", PUBLISHED), "naive-bayes": Plan("naive-bayes")}
-PAIRS = 5
+PEERS = {
+    "raw distance": sasi.MethodClassifier("enhanced-knn", PUBLISHED),
+    "naive-bayes": "naive-bayes",
+}
+FIGURES = {"macro-F1": "macro_f1", "accuracy": "accuracy", "top-5 accuracy": "top_5_accuracy"}
+PAIRS, FOLDS = 5, 10
 
 
-def tables(corpus, choice):
-    labels = label_by_tags(corpus, choice)
-    dataset = labels.dataset()
-    print("\n" + ", ".join(f"{tag} {rows}" for tag, rows in labels.kept.most_common()))
-    scores, peers = MultiClass.of(dataset, Trial()), evaluate(PEERS, dataset, folds=Trial.folds)
-    many = scores.table()
-    many.rows.extend([n, *(with_error(peers[n], f) for f in scores.chance())] for n in PEERS)
+def tables(path, choice, per_class):
+    options = choice | {"per_class": per_class, "folds": FOLDS, "binary": True}
+    tagged = sasi.label_by_tags(path, eval=True, **options)
+    classes, many, binary = tagged.tables
+    yield classes
+
+    peers = sasi.evaluate(tagged.rows, PEERS, FOLDS, labels="classes")
+    for name in PEERS:
+        many.rows.append([name, *(figure(peers[name], FIGURES[h]) for h in many.headings[1:])])
     yield many
 
-    binary = Binary.of(dataset, Trial()).table()
-    _, *means = Binary.of(dataset, Trial(settings=PUBLISHED)).table().rows[-2]
+    _, *means = sasi.label_by_tags(path, settings=PUBLISHED, **options).tables[-1].rows[-2]
     binary.rows.append(["mean, raw distance", *means])
     yield binary
 
-    labels = label_by_tags(corpus, replace(choice, per_class=TagChoice.per_class))
-    yield related_tags.cooccurrence_table(related_tags.cooccurrences(labels)[:PAIRS])
-    yield related_tags.overlap_table(related_tags.overlaps(labels.dataset(), PAIRS))
+    yield from sasi.label_by_tags(path, related=True, pairs=PAIRS, **choice).tables[1:]
 
 
 if __name__ == "__main__":
     for name, choice in CHOICES.items():
         print(f"\n## {name}")
-        for each in tables(read_corpus(CORPORA / f"{name}.jsonl"), choice):
+        for each in tables(CORPORA / f"{name}.jsonl", *choice):
             table(each.title, each.headings, each.rows)

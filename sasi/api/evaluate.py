@@ -1,52 +1,30 @@
 """Measuring methods on labelled texts that they did not train on."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sasi.api.keywords import LabelOptions, job, several, sort_keywords
-from sasi.api.planning import (
-    FitOptions,
-    TextOptions,
-    corpus_inputs,
-    files_named,
-    make_plan,
-    make_plans,
-    seed_inputs,
-)
-from sasi.api.results import Result, check_page, check_table
+from sasi.api import lineup
+from sasi.api.comparison import Comparison, CrossCorpus, check_figures_file
+from sasi.api.keywords import LabelOptions, job, sort_keywords
+from sasi.api.planning import FitOptions, TextOptions, corpus_inputs, files_named, seed_inputs
+from sasi.api.results import check_page, check_table
 from sasi.api.score import usable_jobs
 from sasi.data.corpus import read_corpus
-from sasi.data.dataset import read_labelled
+from sasi.data.dataset import Data, read_labelled
+from sasi.data.labels import LEVELS, LabelReading, label_key
 from sasi.errors import SasiError
-from sasi.evaluation import lineup
 from sasi.evaluation.evaluate import evaluate as measure
 from sasi.evaluation.results import Evaluation
 from sasi.files.atomic import PathName
-from sasi.files.chunks import Record
-from sasi.files.inputs import ReadOptions, as_inputs, paths_of
+from sasi.files.inputs import Input, ReadOptions, as_inputs, check_named, paths_of
 from sasi.files.writing import write_rows
 from sasi.progress import log
-from sasi.reports.tables import Table, all_tables
-from sasi.training.plan import Plan
 
 _BUNDLED = "A model wrote the bundled seed: these figures show sasi running, not how good it is."
 
-
-@dataclass(repr=False)
-class Comparison(Result):
-    evaluation: Evaluation
-
-    def records(self) -> list[Record]:
-        return [
-            {"method": name, **self.evaluation[name].values} for name in self.evaluation.results
-        ]
-
-    def to_json(self) -> dict[str, Any]:
-        return self.evaluation.to_json()
-
-    def tables(self) -> list[Table]:
-        return all_tables(self.evaluation)
+_Measure = Callable[[Data, Mapping[str, Data]], Evaluation]
 
 
 @job
@@ -56,89 +34,208 @@ def evaluate(
     folds: int = 5,
     test: Any = None,
     *,
+    method: Any = None,
     corpus: Any = None,
     repeats: int = 1,
     fold_column: str | None = None,
+    matrix: bool = False,
     ablation: bool = False,
+    details: bool = False,
+    out: PathName | None = None,
     predictions: PathName | None = None,
     report: PathName | None = None,
     jobs: int | None = None,
     force: bool = False,
     **options: Any,
-) -> Comparison:
-    """Cross-validate methods on the same folds, or train them on `data` and measure on `test`."""
+) -> Comparison | CrossCorpus:
+    """Cross-validate methods on the same folds, or train them on `data` and measure on `test`.
+
+    A method is one of sasi's by name, or any scikit-learn classifier of raw texts; `methods` is
+    one, a list, or a dict by the names of their rows. `test` may be several, in a list or a dict,
+    and so is `data` with `matrix=True`. The other keywords are the options of `sasi eval`.
+    """
     groups = ReadOptions, LabelOptions, TextOptions, FitOptions
     reading, labels, text, fit = sort_keywords(options, *groups)
+    if method is not None and methods is not None:
+        raise SasiError("`method=` and `methods=` are one option; give one of them")
     if fit.teacher and data is not None and corpus is None:
         raise SasiError("`teacher=` labels a corpus; name one with `corpus=`")
-    plans = _lineup(several(methods), ablation, fit)
-    keep = [key for plan in plans.values() for key in plan.columns]
-    inputs, unlabelled = (
-        seed_inputs(data, reading, keep),
-        corpus_inputs(corpus, reading, keep, data is None),
-    )
-    tests = None if test is None else as_inputs(test, reading, keep, "test")
-    read = [*paths_of(inputs, unlabelled, tests), *files_named(text, fit)]
-    _check_outputs(predictions, report, read, force)
-    labelled = read_labelled(inputs, **vars(labels), strict=not (unlabelled or tests))
-    evaluation = measure(
-        plans,
-        labelled,
-        read_labelled(tests, reading=labelled.reading) if tests else None,
-        read_corpus(unlabelled, strict=False) if unlabelled else None,
-        folds,
-        repeats,
-        fold_column=fold_column,
-        settings=text.settings(),
-        random_state=fit.random_state,
-        jobs=usable_jobs(jobs),
-        optional=() if methods or ablation else [n for n, p in plans.items() if not p.use],
-        keep_models=report is not None,
-    )
+    named, whole = lineup.named_methods(methods if method is None else method), None
     if ablation:
-        evaluation = evaluation.as_ablation()
-    if data is None:
-        evaluation.notes.append(_BUNDLED)
-    for note in evaluation.notes:
-        log.info(note)
-    if predictions:
-        count = write_rows(predictions, evaluation.predictions())
-        log.info(f"Wrote {count:,} predictions to {predictions}.")
-    if report:
-        from sasi.reports.eval_page import write_report
+        plans, whole = lineup.ablation_plans(named, fit)
+    else:
+        plans = lineup.compared_plans(
+            named or lineup.named_methods(lineup.DEFAULT_METHODS), fit, text
+        )
+    optional = [] if named or ablation else [name for name, plan in plans.items() if not plan.use]
+    keep = [key for plan in plans.values() for key in plan.columns]
+    if matrix:
+        trains = _each_input(data, reading, keep, "data")
+    else:
+        trains = {"data": seed_inputs(data, reading, keep)}
+    tests = _each_input(test, reading, keep, "test")
+    unlabelled = corpus_inputs(corpus, reading, keep, data is None and not matrix)
+    inputs = [*trains.values(), *tests.values(), unlabelled]
+    read = [*paths_of(*inputs), *files_named(text, fit)]
+    _check_outputs(out, predictions, report, read, force)
+    texts = read_corpus(unlabelled, strict=False) if unlabelled else None
 
-        write_report(report, evaluation)
-        log.info(f"Wrote the report to {report}.")
-    return Comparison(evaluation)
+    def run(training: Data, testing: Mapping[str, Data]) -> Evaluation:
+        folded = bool(tests or not testing)  # a matrix has folds in some of its cells only
+        found = measure(
+            plans,
+            training,
+            testing,
+            texts,
+            folds,
+            repeats if folded else 1,
+            fold_column=fold_column if folded else None,
+            settings=text.settings(),
+            random_state=fit.random_state,
+            jobs=usable_jobs(jobs),
+            optional=optional,
+            keep_models=report is not None,
+        )
+        return found.as_ablation(whole) if ablation else found
+
+    result: Comparison | CrossCorpus
+    if matrix:
+        if len(trains) + len(tests) < 2 or not trains:
+            raise SasiError("`matrix=True` needs two labelled corpora or more; name each")
+        if report:
+            raise SasiError("`report=` shows one training set; write a matrix with `out=`")
+        sides = [
+            {name: read_labelled(each, **vars(labels), strict=False) for name, each in side.items()}
+            for side in (trains, tests)
+        ]
+        check_named(*inputs)
+        result = CrossCorpus(*_cross(sides[0], sides[1], run), read, details)
+    else:
+        training = read_labelled(trains["data"], **vars(labels), strict=not (texts or tests))
+        testing = _read_tests(tests, training.reading) if tests else {}
+        check_named(*inputs)  # a column's name may be meant for any one of them
+        result = Comparison(run(training, testing), read, details)
+        result.notes.extend([_BUNDLED] * (data is None))
+    for note in result.notes:
+        log.info(note)
+    _write(result, out, predictions, report, force)
+    return result
+
+
+def _each_input(
+    data: Any, reading: ReadOptions, keep: list[str], kind: str
+) -> dict[str, list[Input]]:
+    """Several sets of labelled rows, each by its name: a dict's key, a file's, or a number."""
+    if data is None:
+        return {}
+    if isinstance(data, Mapping) and data and "text" not in data:  # which would be one table
+        return {str(n): as_inputs(each, reading, keep, str(n)) for n, each in data.items()}
+    items = list(data) if isinstance(data, list | tuple) else [data]
+    is_rows = any(isinstance(item, Mapping) for item in items) or not items
+    inputs: dict[str, list[Input]] = {}
+    for number, item in enumerate([data] if is_rows else items, 1):
+        found = as_inputs(
+            item, reading, keep, f"{kind} {number}" if len(items) > 1 and not is_rows else kind
+        )
+        # A folder is one set, and each file that a pattern matches is another.
+        inputs |= {str(item): found} if found[0].in_folder else {x.name: [x] for x in found}
+    short = {Path(name).name: each for name, each in inputs.items()}
+    return short if len(short) == len(inputs) else inputs
+
+
+def _read_tests(tests: dict[str, list[Input]], reading: LabelReading) -> dict[str, Data]:
+    """Together, since files may be labelled by their names. A file for each class is one test."""
+    whole = read_labelled([each for test in tests.values() for each in test], reading=reading)
+    owners = {each.name: name for name, test in tests.items() for each in test}
+    if len(owners) < sum(map(len, tests.values())):
+        raise SasiError("`test=` names a file twice; give each once")
+    rows: dict[str, list[int]] = {name: [] for name in tests}
+    for row, place in enumerate(whole.places):
+        rows[owners[place.rpartition(":")[0]]].append(row)
+    if empty := [name for name in tests if not rows[name]]:
+        raise SasiError(f"{empty[0]}: no row has both a text and a label; leave it out of `test=`")
+    parts = {name: whole.take(own) for name, own in rows.items()}
+    by_class = sum(len(set(part.labels)) for part in parts.values()) == len(set(whole.labels))
+    return {", ".join(parts): whole} if by_class else parts
+
+
+def _cross(
+    trains: dict[str, Data], tests: dict[str, Data], run: _Measure
+) -> tuple[dict[tuple[str, str], Evaluation], list[str]]:
+    """Each corpus against each test; without tests, against the others and its own folds."""
+    others = {
+        train: {
+            name: _relabelled(name, rows, train, training.reading)
+            for name, rows in (tests or trains).items()
+            if tests or name != train
+        }
+        for train, training in trains.items()
+    }
+    cells: dict[tuple[str, str], Evaluation] = {}
+    notes = []
+    for train, training in trains.items():
+        try:
+            runs = [run(training, others[train]), *([] if tests else [run(training, {})])]
+        except SasiError as error:
+            raise SasiError(f"training on {train}: {error}") from error.__cause__
+        cells |= {(train, test): runs[0].by_file.get(test, runs[-1]) for test in tests or trains}
+        notes += [f"Trained on {train}: {note}" for each in runs for note in each.notes]
+    return cells, list(dict.fromkeys(notes))
+
+
+def _relabelled(name: str, rows: Data, train: str, reading: LabelReading) -> Data:
+    """A corpus in another's labels: by their names or, if those differ, positive for positive."""
+    own = rows.reading
+    keys = [label_key(label) for label in reading.classes]
+    if own.kind == reading.kind and {label_key(label) for label in own.classes} <= set(keys):
+        if own.kind == "levels":
+            return rows
+        labels = [reading.classes[index] for index in reading.encode(rows.labels)]
+    elif own.positive is not None and reading.positive is not None:
+        no, yes = reading.classes[1 - reading.positive], reading.classes[reading.positive]
+        no, yes = (LEVELS[0], LEVELS[-1]) if reading.kind == "levels" else (no, yes)
+        labels = [yes if index == own.positive else no for index in own.encode(rows.labels)]
+    else:
+        raise SasiError(
+            f"{name} has {own.describe()}, but {train} has {reading.describe()}; give "
+            "`matrix=True` corpora of the same classes, or of two classes each"
+        )
+    return replace(rows, labels=labels, reading=reading)
 
 
 def _check_outputs(
-    predictions: PathName | None, report: PathName | None, read: list[PathName], force: bool
+    out: PathName | None,
+    predictions: PathName | None,
+    report: PathName | None,
+    read: list[PathName],
+    force: bool,
 ) -> None:
-    if "-" in (str(predictions), str(report)):
-        raise SasiError(
-            "standard output holds the figures; give `predictions=` and `report=` files"
-        )
-    if predictions and report and Path(predictions).resolve() == Path(report).resolve():
-        raise SasiError(f"`predictions=` and `report=` both name {report}; give each its own file")
+    named = [path for path in (out, predictions, report) if path is not None]
+    options = "`out=`, `predictions=` and `report=`"
+    if "-" in map(str, named):
+        raise SasiError(f"standard output holds the figures; give {options} files")
+    if len({Path(path).resolve() for path in named}) < len(named):
+        raise SasiError(f"two of {options} name one file; give each its own file")
+    check_figures_file(out, read, force)
     check_table(predictions, read, force)
     check_page(report, read, force)
 
 
-def _lineup(methods: list[str], ablation: bool, fit: FitOptions) -> dict[str, Plan]:
-    methods = list(dict.fromkeys(methods))
-    if ablation:
-        if len(methods) > 1:
-            raise SasiError("`ablation=True` takes one method apart; give `method=` once")
-        methods = methods or [lineup.PUBLISHED_METHOD]
-        if methods == [lineup.PUBLISHED_METHOD] and not (fit.strategy or fit.teacher):
-            fit = replace(fit, strategy=lineup.PUBLISHED_STRATEGY)
-        return lineup.ablation_plans(make_plan(methods[0], fit))
-    methods = methods or list(lineup.DEFAULT_METHODS)
-    chosen = make_plans(methods, fit)
-    if "stars" in several(fit.use):
-        # Given stars, a model may learn little else. This shows how much they give alone.
-        chosen["stars-only"] = replace(
-            next(iter(chosen.values())), method="stars-only", settings={}, use=(), stack={}
-        )
-    return chosen
+def _write(
+    result: Comparison | CrossCorpus,
+    out: PathName | None,
+    predictions: PathName | None,
+    report: PathName | None,
+    force: bool,
+) -> None:
+    if out:
+        result.save(out, force)
+        log.info(f"Wrote the figures to {out}.")
+    if predictions:
+        count = write_rows(predictions, result.prediction_rows())
+        log.info(f"Wrote {count:,} predictions to {predictions}.")
+    if report and isinstance(result, Comparison):
+        from sasi.reports.eval_page import write_report
+
+        write_report(report, result.evaluation)
+        log.info(f"Wrote the report to {report}.")

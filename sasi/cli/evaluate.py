@@ -28,8 +28,12 @@ class SplitFlags:
         str | None, Option(metavar="NAME", help="Take each row's fold from this column.")
     ] = None
     test: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Train on DATA and test on this instead.")
+        list[Path] | None,
+        Option(metavar="FILE", help="Train on DATA and test on this; each gets its own figures."),
     ] = None
+    matrix: Annotated[
+        bool, Option("--matrix", help="Train on each DATA file in turn, and test on every one.")
+    ] = False
 
 
 def command(
@@ -46,6 +50,12 @@ def command(
     ablation: Annotated[
         bool, Option("--ablation", help="Measure one method with its parts switched off.")
     ] = False,
+    details: Annotated[
+        bool, Option("--details", help="Show all tables, such as the figures by class.")
+    ] = False,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the figures, as .csv, .md or .tex.")
+    ] = None,
     predictions: Annotated[
         Path | None, Option(metavar="FILE", help="Write each row's fold, label and scores.")
     ] = None,
@@ -67,11 +77,13 @@ def command(
     """
     from sasi.api.evaluate import evaluate
 
-    evaluation = evaluate(
+    result = evaluate(
         data,
         method,
         corpus=corpus,
         ablation=ablation,
+        details=details,
+        out=out,
         predictions=predictions,
         report=report,
         jobs=jobs,
@@ -79,7 +91,9 @@ def command(
         **keywords(split, fit, columns, labels, text),
     )
     if as_json:
-        console.say_json(evaluation.to_json())
+        console.say_json(result.to_json())
         return
-    for index, table in enumerate(evaluation.tables()):
+    for index, table in enumerate(result.tables()):
         console.say_table(table.headings, table.rows, "\n" * (index > 0) + table.title)
+    if line := result.last_line():
+        console.say(line)

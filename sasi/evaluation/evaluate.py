@@ -1,7 +1,7 @@
 """Measures several methods on the same folds."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +9,14 @@ import numpy as np
 from sasi.data.dataset import Data
 from sasi.errors import SasiError
 from sasi.evaluation.metrics import Yardstick
-from sasi.evaluation.results import Evaluation, Result
+from sasi.evaluation.results import Evaluation, Measured, yardstick_for
 from sasi.evaluation.runs import FoldResult, Run, fit_folds
-from sasi.evaluation.splits import Folds, make_folds
+from sasi.evaluation.splits import Folds, Splitting, make_folds
 from sasi.features.texts import TextSettings
+from sasi.files.columns import find_column
 from sasi.files.rows import Row
 from sasi.models.methods import BASELINES
+from sasi.models.model import Model
 from sasi.training.plan import Plan
 from sasi.training.pool import Pool, gather_pool
 
@@ -24,7 +26,7 @@ FEW_POSITIVES = 30
 def evaluate(
     plans: Mapping[str, Plan],
     dataset: Data,
-    test: Data | None = None,
+    tests: Mapping[str, Data] | None = None,
     corpus: Iterable[Row] | None = None,
     folds: int = 5,
     repeats: int = 1,
@@ -35,21 +37,25 @@ def evaluate(
     jobs: int | None = 1,
     optional: Collection[str] = (),
     keep_models: bool = False,
-    unexpanded: bool = True,
 ) -> Evaluation:
-    """Cross-validate the named plans, or train them on `dataset` and measure them on `test`.
+    """Cross-validate the named plans, or train them on `dataset` and measure them on `tests`.
 
-    With a `corpus`, each plan expands its training rows inside every fold, and unless
-    `unexpanded` is off is measured without the corpus too. `jobs=None` uses all cores when
-    that pays. A plan named in `optional` is left out, with a note, if it cannot be fitted.
-    `keep_models` keeps the first repeat's models, with which a report explains mistakes.
+    With a `corpus`, each plan expands its training rows inside every fold, and is measured
+    without the corpus too. A plan named in `optional` is left out, with a note, if it cannot be
+    fitted. `keep_models` keeps the first repeat's models, with which a report explains mistakes.
     """
-    made = make_folds(dataset, test, folds, repeats, fold_column, settings, random_state)
+    used = [column for plan in plans.values() for column in plan.use]
+    if (labels := dataset.columns.get("label")) and find_column([labels], used):
+        raise SasiError(
+            f"{labels!r} holds the labels, so `use=` would give them away; leave it out"
+        )
+    way = Splitting(folds, repeats, fold_column, random_state)
+    made = make_folds(dataset, tests or {}, way, settings or TextSettings(), _saved_models(plans))
     yardstick = yardstick_for(made, random_state)
     for plan in plans.values():
         yardstick.check_prevalence(plan.prevalence)
-    runs = _runs(plans, made, corpus, optional, unexpanded)
-    results: dict[str, Result] = {}
+    runs = _runs(plans, made, corpus, optional)
+    results: dict[str, Measured] = {}
     failures: dict[str, str] = {}
     notes = [*made.notes, *_few_rows(yardstick)]
     for run, outcomes in zip(runs, fit_folds(runs, made, jobs, keep_models), strict=True):
@@ -61,9 +67,9 @@ def evaluate(
         if why := failures.pop(run.name, None):
             notes.append(f"{run.name} has no figures without the corpus: {why}")
         result = _measure(run, fits, made, yardstick)
-        if corpus is not None and unexpanded:
+        if corpus is not None:
             # The run without the corpus came first. A baseline has that one only.
-            twin = result if run.plan.method in BASELINES else results.get(run.name)
+            twin = results.get(run.name) if _takes_corpus(run.plan) else result
             result = replace(result, unexpanded=twin)
         results[run.name] = result
         if run.pool is None:
@@ -74,16 +80,40 @@ def evaluate(
     notes += [f"{name} is left out: {why}" for name, why in failures.items()]
     if not results:
         raise SasiError("; ".join(f"{name}: {why}" for name, why in failures.items()))
-    return Evaluation(made, results, failures, list(dict.fromkeys(notes)), random_state)
+    evaluation = Evaluation(made, results, failures, list(dict.fromkeys(notes)), random_state)
+    evaluation.notes.extend(_overlaps(evaluation))
+    return evaluation
 
 
-def yardstick_for(folds: Folds, random_state: int = 0) -> Yardstick:
-    """Measures any predictions for `folds.tested`, a peer's too, on the resamples `eval` uses."""
-    targets = folds.testing.targets.take(folds.tested)
-    reading = targets.reading
-    return Yardstick(
-        targets.classes, targets.clusters, reading.classes, reading.positive, random_state
-    )
+def _saved_models(plans: Mapping[str, Plan]) -> list[tuple[str, Model]]:
+    saved: dict[int, tuple[str, Model]] = {}
+    for plan in plans.values():
+        named = [*plan.stack.items(), (plan.expansion.teacher, plan.expansion.teacher_model)]
+        saved |= {id(model): (str(name), model) for name, model in named if model}
+    return list(saved.values())
+
+
+def _overlaps(evaluation: Evaluation) -> Iterator[str]:
+    for name, each in evaluation.by_file.items():
+        tested, start = len(each.folds.tested), f"{name}: " * (len(evaluation.by_file) > 1)
+        note = (
+            f"{start}{each.copies:,} of the {tested:,} test texts also stand in the training data"
+        )
+        if each.copies == tested:
+            note += ", as copies or near copies, so the figures show memory and not skill"
+        elif each.copies:
+            note += ", as copies or near copies; see the figures without them"
+        if each.copies or not start:
+            yield note + "."
+        if each.related:
+            yield (
+                f"{start}{each.related:,} of the {tested:,} test rows share a product or group "
+                "with the training data, which can flatter the figures."
+            )
+
+
+def _takes_corpus(plan: Plan) -> bool:
+    return plan.method not in BASELINES and not plan.own_trainer
 
 
 def _runs(
@@ -91,15 +121,13 @@ def _runs(
     folds: Folds,
     corpus: Iterable[Row] | None,
     optional: Collection[str],
-    unexpanded: bool,
 ) -> list[Run]:
     runs = []
     pools: dict[str, Pool] = {}  # the corpus is read once for all plans that expand alike
     for name, plan in plans.items():
-        expands = corpus is not None and plan.method not in BASELINES
-        if unexpanded or not expands:
-            # A small seed may yield patterns only with the corpus's word frequencies.
-            runs.append(Run(name, plan, None, name in optional or expands))
+        expands = corpus is not None and _takes_corpus(plan)
+        # A small seed may yield patterns only with the corpus's word frequencies.
+        runs.append(Run(name, plan, None, name in optional or expands))
         if corpus is not None and expands:
             if (way := repr((plan.expansion, plan.random_state))) not in pools:
                 texts = folds.all_texts()
@@ -108,26 +136,25 @@ def _runs(
     return runs
 
 
-def _measure(run: Run, fits: Sequence[FoldResult], folds: Folds, yardstick: Yardstick) -> Result:
+def _measure(run: Run, fits: Sequence[FoldResult], folds: Folds, yardstick: Yardstick) -> Measured:
     tested = folds.tested
     predicted = np.empty((folds.repeats, len(tested)), np.intp)
     probabilities = np.empty((*predicted.shape, len(yardstick.names)))
     for index, (split, fit) in enumerate(zip(folds.splits, fits, strict=True)):
         place = index // len(folds.names), tested.searchsorted(split.test)
         predicted[place], probabilities[place] = fit.classes, fit.probabilities
-    prevalence = run.plan.prevalence
-    return Result(
+    return Measured(
         run.plan,
         predicted,
         probabilities,
-        yardstick.measure(predicted, probabilities),
-        yardstick.measure(predicted, probabilities, prevalence) if prevalence else None,
+        yardstick,
+        run.pool is not None,
         [fit.expansion for fit in fits if fit.expansion],
         [fit.model for fit in fits if fit.model],
     )
 
 
-def _idle_expansions(results: Mapping[str, Result]) -> list[str]:
+def _idle_expansions(results: Mapping[str, Measured]) -> list[str]:
     idle: dict[str, list[str]] = {}  # methods, by how often and why they got no rows
     for name, result in results.items():
         folds = result.expansions if result.plan.expansion.strategy != "none" else []

@@ -1,5 +1,6 @@
 """Precision, recall, F1 and the rest, each with its bootstrap standard error."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,7 @@ from sasi.learners import ranking
 from sasi.learners.ranking import ratio
 
 RESAMPLES = 500
+_ERRORS_IN_95 = 1.96
 
 # More clusters than this are dealt at random into so many bundles, and the bundles are resampled.
 # That moves a standard error by about 1%; the choice of the 500 resamples moves it by 3%.
@@ -57,7 +59,7 @@ CountCells = Callable[..., np.ndarray]
 FigureKey = tuple[str, int | None]
 
 
-def _json_number(value: float) -> float | None:
+def json_number(value: float) -> float | None:
     return None if np.isnan(value) else value
 
 
@@ -74,6 +76,16 @@ class Figures:
     def error(self, name: str) -> float:
         return standard_error(self.resampled[name])
 
+    def interval(self, name: str) -> tuple[float, float]:
+        """Of 95%, taking the resampled figure to be normal."""
+        reach = _ERRORS_IN_95 * self.error(name)
+        return self[name] - reach, self[name] + reach
+
+    def p_value(self, name: str) -> float:
+        """Of a difference: two-sided, and below .05 just when its interval leaves out 0."""
+        value, error = abs(self[name]), self.error(name)
+        return float(value == 0) if error == 0 else math.erfc(value / error / math.sqrt(2))
+
     def minus(self, other: "Figures") -> "Figures":
         """The paired difference from other figures of the same `Yardstick`."""
         return Figures(
@@ -83,8 +95,8 @@ class Figures:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            **{name: _json_number(value) for name, value in self.values.items()},
-            "standard_errors": {name: _json_number(self.error(name)) for name in self.values},
+            **{name: json_number(value) for name, value in self.values.items()},
+            "standard_errors": {name: json_number(self.error(name)) for name in self.values},
         }
 
 

@@ -1,7 +1,8 @@
 """What an evaluation found: figures, their differences, and each row's predictions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -9,40 +10,78 @@ import numpy as np
 
 from sasi import __version__
 from sasi.data.labels import LabelReading
-from sasi.evaluation.metrics import Figures, Metrics
+from sasi.evaluation.metrics import Figures, Metrics, Yardstick, json_number
 from sasi.evaluation.splits import Folds
 from sasi.files.chunks import Record
 from sasi.files.columns import make_room
 from sasi.models.methods import BASELINES
 from sasi.models.model import Model
+from sasi.text.copies import copy_groups
 from sasi.training.plan import Plan
+
+FIGURE_NAMES = {"f1": "F1", "macro_f1": "macro-F1"}
+_SIGNIFICANT = 0.05
+_RARE = 0.4  # under this share of positives, macro-F1 hides what happens to them
+_FEWEST_GROUPS = 5  # to resample
+
+
+def yardstick_for(folds: Folds, random_state: int) -> Yardstick:
+    targets = folds.testing.targets.take(folds.tested)
+    clusters, reading = targets.clusters, targets.reading
+    if len(np.unique(clusters)) < _FEWEST_GROUPS:  # a test on one product still has its errors
+        clusters = copy_groups(folds.testing.texts.sketches[folds.tested])
+    return Yardstick(targets.classes, clusters, reading.classes, reading.positive, random_state)
+
+
+def verdict(difference: Figures, judged_by: Sequence[str]) -> str:
+    """Such as "worse in F1". It names each figure whose difference is more than chance."""
+    clear: dict[str, list[str]] = {}
+    for figure in judged_by:
+        if difference.p_value(figure) < _SIGNIFICANT:
+            way = "better" if difference[figure] > 0 else "worse"
+            clear.setdefault(way, []).append(FIGURE_NAMES[figure])
+    if clear:
+        return ", ".join(f"{way} in {' and '.join(names)}" for way, names in clear.items())
+    close = "too close to call" if any(difference[figure] for figure in judged_by) else "the same"
+    return f"{close} in {FIGURE_NAMES[judged_by[0]]}"
 
 
 @dataclass(frozen=True)
-class Result:
+class Measured:
     """One plan's out-of-fold predictions, and their figures."""
 
     plan: Plan
     predicted: np.ndarray = field(repr=False)  # repeats x `Folds.tested`, as class indices
     probabilities: np.ndarray = field(repr=False)  # the same x classes
-    metrics: Metrics
-    at_prevalence: Metrics | None
-    expansions: list[dict[str, Any]] = field(repr=False)  # with a corpus, each fold's breakdown
+    yardstick: Yardstick = field(repr=False)
+    had_corpus: bool
+    expansions: list[dict[str, Any]] = field(repr=False)  # each fold's account
     models: list[Model] = field(repr=False)  # the first repeat's, if they were kept
-    unexpanded: "Result | None" = None
+    unexpanded: "Measured | None" = None
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        return self.yardstick.measure(self.predicted, self.probabilities)
+
+    @cached_property
+    def at_prevalence(self) -> Metrics | None:
+        if not (share := self.plan.prevalence) or not self.yardstick.support.all():
+            return None
+        return self.yardstick.measure(self.predicted, self.probabilities, share)
 
     @property
     def gain(self) -> Figures | None:
         """What the corpus changed, with the paired error."""
         return self.metrics.minus(self.unexpanded.metrics) if self.unexpanded else None
 
-    @property
-    def had_corpus(self) -> bool:
-        return bool(self.expansions)
-
-    @property
-    def added_rows(self) -> list[int]:
-        return [expansion["added_rows"] for expansion in self.expansions]
+    def only(self, chosen: np.ndarray, yardstick: Yardstick) -> "Measured":
+        return replace(
+            self,
+            predicted=self.predicted[:, chosen],
+            probabilities=self.probabilities[:, chosen],
+            yardstick=yardstick,
+            unexpanded=self.unexpanded and self.unexpanded.only(chosen, yardstick),
+        )
 
     def scores(self, positive: int | None) -> np.ndarray:
         """The probability of the positive class, or among many of the predicted one."""
@@ -59,8 +98,8 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         entry = self.figures_json()
         if self.unexpanded and (gain := self.gain):
-            entry |= {"unexpanded": self.unexpanded.figures_json(), "gain": gain.to_json()}
-        if self.had_corpus:
+            entry |= {"unexpanded": self.unexpanded.figures_json(), "gain": _paired_json(gain)}
+        if self.expansions:
             entry["expansion"] = self.expansions
         return entry | {"method": self.plan.method, "options": self.plan.options()}
 
@@ -68,10 +107,11 @@ class Result:
 @dataclass(frozen=True)
 class Evaluation:
     folds: Folds = field(repr=False)
-    results: dict[str, Result]
+    results: dict[str, Measured]
     failures: dict[str, str]  # why an optional plan was left out
     notes: list[str]  # what a reader of the figures should know
     random_state: int
+    whole: str | None = None  # in an ablation, the row that lacks nothing
 
     def __getitem__(self, name: str) -> Metrics:
         return self.results[name].metrics
@@ -80,26 +120,68 @@ class Evaluation:
     def reading(self) -> LabelReading:
         return self.folds.training.dataset.reading
 
-    @property
-    def best(self) -> str:
-        """The name with the highest macro-F1."""
-        return max(self.results, key=lambda name: self[name]["macro_f1"])
+    @cached_property
+    def judged_by(self) -> tuple[str, ...]:
+        """The figures that a verdict rests on. The first ranks the methods."""
+        if self.reading.positive is None:
+            return ("macro_f1",)
+        share = np.mean(
+            self.folds.testing.targets.classes[self.folds.tested] == self.reading.positive
+        )
+        return ("f1", "macro_f1") if 0 < share < _RARE else ("macro_f1", "f1")
 
     @property
-    def learned(self) -> dict[str, Result]:
+    def learned(self) -> dict[str, Measured]:
         """The results apart from the baselines; all of them, if there is no other."""
         results = self.results.items()
         return {n: r for n, r in results if r.plan.method not in BASELINES} or self.results
 
+    @property
+    def best(self) -> str:
+        return max(self.learned, key=lambda name: self[name][self.judged_by[0]])
+
     def difference(self, name: str, other: str) -> Figures:
         return self[name].minus(self[other])
 
-    def as_ablation(self) -> "Evaluation":
+    def _only(self, chosen: np.ndarray) -> "Evaluation":
+        """Measured again on the marked rows of the test files."""
+        folds, among_tested = self.folds.only(chosen), chosen[self.folds.tested]
+        yardstick = yardstick_for(folds, self.random_state)
+        results = {name: each.only(among_tested, yardstick) for name, each in self.results.items()}
+        return replace(self, folds=folds, results=results)
+
+    @cached_property
+    def by_file(self) -> "dict[str, Evaluation]":
+        if not self.folds.has_test_file:
+            return {}
+        files = self.folds.files
+        names = dict.fromkeys(files[self.folds.tested].tolist())
+        return {name: self._only(files == name) if len(names) > 1 else self for name in names}
+
+    @property
+    def copies(self) -> int:
+        """How many tested rows of a test file are copies or near copies of training texts."""
+        return int(self.folds.copied[self.folds.tested].sum()) if self.folds.has_test_file else 0
+
+    @property
+    def related(self) -> int:
+        """How many of them are of a group that has training rows."""
+        return int(self.folds.related[self.folds.tested].sum()) if self.folds.has_test_file else 0
+
+    @cached_property
+    def without_copies(self) -> "Evaluation | None":
+        return self._only(~self.folds.copied) if 0 < self.copies < len(self.folds.tested) else None
+
+    def as_ablation(self, whole: str | None) -> "Evaluation":
         """Every row without the corpus, and then every row again with it."""
         expanded = {name: result for name, result in self.results.items() if result.had_corpus}
         rows = {name: r.unexpanded if r.had_corpus else r for name, r in self.results.items()}
         rows |= {f"{name}+expansion": result for name, result in expanded.items()}
-        return replace(self, results={name: row for name, row in rows.items() if row})
+        kept = {name: row for name, row in rows.items() if row}
+        order = sorted(kept, key=lambda name: kept[name].plan.method in BASELINES)
+        return replace(
+            self, results={n: kept[n] for n in order}, whole=whole if whole in kept else None
+        )
 
     def to_json(self) -> dict[str, Any]:
         folds, dataset = self.folds, self.folds.training.dataset
@@ -110,22 +192,10 @@ class Evaluation:
             "keep_label_tags": folds.training.texts.settings.keep_label_tags,
             "random_state": self.random_state,
         }
-        summary: dict[str, Any] = {
-            "rows": len(dataset),
-            "tested_rows": len(folds.tested),
-            "methods": {name: result.to_json() for name, result in self.results.items()},
-        }
-        results = self.results.items()
-        if twins := {name: r.unexpanded.figures_json() for name, r in results if r.unexpanded}:
-            summary["unexpanded"] = twins
+        summary = {"rows": len(dataset), **self._figures_json()}
         if folds.has_test_file:
-            test = folds.testing.dataset
-            summary["test"] = {"rows": len(test), "in_training": folds.overlap, "hash": test.digest}
+            summary["tests"] = {name: each._figures_json() for name, each in self.by_file.items()}
         return summary | {
-            "differences": [
-                {"method": name, "minus": other, **self.difference(name, other).to_json()}
-                for name, other in combinations(self.results, 2)
-            ],
             "left_out": self.failures,
             "notes": self.notes,
             "labels": self.reading.describe(),
@@ -133,6 +203,30 @@ class Evaluation:
             "options": options,
             "hash": dataset.digest,
         }
+
+    def _figures_json(self) -> dict[str, Any]:
+        folds, results = self.folds, self.results.items()
+        methods = {name: result.to_json() for name, result in results}
+        summary: dict[str, Any] = {"tested_rows": len(folds.tested), "methods": methods}
+        if twins := {name: r.unexpanded.figures_json() for name, r in results if r.unexpanded}:
+            summary["unexpanded"] = twins
+        if folds.has_test_file:
+            test = folds.testing.dataset.take(np.flatnonzero(np.isin(folds.files, [*self.by_file])))
+            summary["test"] = {
+                "rows": len(test),
+                "in_training": self.copies,
+                "in_training_groups": self.related,
+                "hash": test.digest,
+            }
+        for name, result in self.without_copies.results.items() if self.without_copies else ():
+            methods[name]["without_copies"] = result.figures_json()
+        differences = [self.difference_json(*pair) for pair in combinations(self.results, 2)]
+        return summary | {"differences": differences, "judged_by": list(self.judged_by)}
+
+    def difference_json(self, name: str, other: str) -> dict[str, Any]:
+        gap = self.difference(name, other)
+        said = verdict(gap, self.judged_by)
+        return {"method": name, "minus": other, **_paired_json(gap), "verdict": said}
 
     def predictions(self) -> Iterator[Record]:
         """Each tested row with all its columns, its fold, and every method's verdict and score."""
@@ -146,6 +240,9 @@ class Evaluation:
         scores = {name: r.scores(self.reading.positive).round(6) for name, r in named.items()}
         for repeat, assignment in enumerate(folds.assignment.tolist()):
             columns = {}
+            if folds.has_test_file:
+                columns["test_file"] = folds.files[folds.tested].tolist()
+                columns["in_training"] = folds.copied[folds.tested].tolist()
             for name, result in named.items():
                 columns[f"{name}_predicted"] = [classes[c] for c in result.predicted[repeat]]
                 columns[f"{name}_score"] = scores[name][repeat].tolist()
@@ -154,6 +251,13 @@ class Evaluation:
                 ours |= {"repeat": repeat + 1, "fold": folds.names[assignment[index]]}
                 ours |= {heading: column[index] for heading, column in columns.items()}
                 yield _beside(dataset.originals[row], ours)
+
+
+def _paired_json(gap: Figures) -> dict[str, Any]:
+    return gap.to_json() | {
+        "intervals": {name: list(map(json_number, gap.interval(name))) for name in gap.values},
+        "p_values": {name: json_number(gap.p_value(name)) for name in gap.values},
+    }
 
 
 def _beside(record: Record, ours: Record) -> Record:

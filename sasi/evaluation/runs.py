@@ -48,7 +48,7 @@ Outcome = FoldResult | str  # or why there is none
 
 
 @dataclass(frozen=True)
-class _Work:
+class _FoldWork:
     """All that a worker needs. It leaves the files' other columns behind."""
 
     runs: Sequence[Run]
@@ -63,7 +63,7 @@ class _Work:
         except SasiError as error:
             if run.optional:
                 return str(error)
-            raise SasiError(f"{run.name}: {error}") from None
+            raise SasiError(f"{run.name}: {error}") from error.__cause__
         return FoldResult(
             np.concatenate([part.classes for part in parts]),
             np.concatenate([part.probabilities for part in parts]),
@@ -90,14 +90,19 @@ def fit_folds(
     # A product's last bits depend on its threads, and SciPy's BLAS can be held only once loaded.
     import scipy.linalg  # noqa: F401
 
-    work = _Work(runs, Seed(folds.training.texts, folds.training.targets), folds.testing.texts)
-    with _holding_notes():
-        if any(run.plan.threaded for run in runs):
-            jobs = 1  # a network's result depends on how many cores it gets
-    kept = len(folds.names) * keep_models
+    seed, kept = Seed(folds.training.texts, folds.training.targets), len(folds.names) * keep_models
     tasks = [(split, index < kept) for index, split in enumerate(folds.splits)]
-    outcomes = track(on_cores(work.fit_all, tasks, jobs), "Fitting folds", len(tasks))
-    return [list(of_run) for of_run in zip(*outcomes, strict=True)]
+    with _holding_notes():
+        # These stay in this process: a network's result depends on how many cores it gets.
+        threaded = [run.plan.threaded for run in runs]
+    found: dict[int, list[Outcome]] = {}
+    for stays in sorted(set(threaded), reverse=True):
+        chosen = [index for index, flag in enumerate(threaded) if flag == stays]
+        work = _FoldWork([runs[index] for index in chosen], seed, folds.testing.texts)
+        steps = on_cores(work.fit_all, tasks, 1 if stays else jobs)
+        by_run = zip(*track(steps, "Fitting folds", len(tasks)), strict=True)
+        found |= dict(zip(chosen, map(list, by_run), strict=True))
+    return [found[index] for index in range(len(runs))]
 
 
 @contextmanager

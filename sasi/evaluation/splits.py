@@ -1,6 +1,9 @@
 """Which rows train and which test: folds, the user's own folds, or a test file."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +12,10 @@ from sasi.data.folds import assign_folds, check_folds
 from sasi.data.labels import label_key
 from sasi.data.targets import Split, Targets
 from sasi.errors import SasiError
+from sasi.evaluation.leaks import copies_of, rows_seen, shared_groups, untraceable
 from sasi.features.texts import Texts, TextSettings
+from sasi.models.model import Model
+from sasi.text.copies import copy_groups
 from sasi.training.seed import Seed
 
 MOST_FITS = 1000  # folds times repeats
@@ -29,6 +35,10 @@ class Tokenised:
         return Tokenised(dataset, seed.texts, seed.targets)
 
 
+def _no_rows() -> np.ndarray:
+    return np.zeros(0, bool)
+
+
 @dataclass(frozen=True)
 class Folds:
     """A split's `train` indexes `training.dataset` and its `test` indexes `testing.dataset`.
@@ -42,7 +52,11 @@ class Folds:
     splits: list[Split]
     names: list[object]  # of one repeat's folds
     notes: list[str]
-    overlap: int | None = None  # the rows of a test file whose text is also a training text
+    # With test files, for each row of `testing`: the file's name, whether the text is a copy or
+    # near copy of a training text, and whether its group has training rows.
+    files: np.ndarray = field(default_factory=_no_rows)
+    copied: np.ndarray = field(default_factory=_no_rows)
+    related: np.ndarray = field(default_factory=_no_rows)
 
     @property
     def has_test_file(self) -> bool:
@@ -52,9 +66,13 @@ class Folds:
     def repeats(self) -> int:
         return len(self.splits) // len(self.names)
 
-    @property
+    @cached_property
     def tested(self) -> np.ndarray:
-        return np.flatnonzero(self.testing.targets.validates)
+        return np.sort(np.concatenate([split.test for split in self.splits[: len(self.names)]]))
+
+    def only(self, chosen: np.ndarray) -> "Folds":
+        """The same training, tested on the rows of `testing` that are marked."""
+        return replace(self, splits=[Split(s.train, s.test[chosen[s.test]]) for s in self.splits])
 
     @property
     def assignment(self) -> np.ndarray:
@@ -79,42 +97,60 @@ class Folds:
         return f"{len(self.tested):,} rows in {len(self.names)} folds{repeats}"
 
 
+@dataclass(frozen=True)
+class Splitting:
+    """How to part the rows, where no test file does."""
+
+    folds: int = 5
+    repeats: int = 1
+    fold_column: str | None = None
+    random_state: int = 0
+
+
 def make_folds(
     dataset: Data,
-    test: Data | None = None,
-    folds: int = 5,
-    repeats: int = 1,
-    fold_column: str | None = None,
-    settings: TextSettings | None = None,
-    random_state: int = 0,
+    tests: Mapping[str, Data],
+    way: Splitting,
+    settings: TextSettings,
+    saved: Sequence[tuple[str, Model]],
 ) -> Folds:
-    """Split the rows as `sasi eval` does. Read `test` with `reading=dataset.reading`."""
-    if test is not None and fold_column:
+    """`tests` have the dataset's reading. No row tests that one of the `saved` models learned."""
+    if tests and way.fold_column:
         raise SasiError("`test=` and `fold_column=` both say what to test on; give one of them")
-    if repeats > 1 and (test is not None or fold_column):
+    if way.repeats > 1 and (tests or way.fold_column):
         raise SasiError(
             "`repeats=` draws new folds, so it cannot go with `test=` or `fold_column=`"
         )
-    if repeats < 1:
-        raise SasiError(f"`repeats=` is 1 or more, not {repeats}")
-    settings = settings or TextSettings()
+    if way.repeats < 1:
+        raise SasiError(f"`repeats=` is 1 or more, not {way.repeats}")
     training = Tokenised.of(dataset, settings)
-    testing = training if test is None else Tokenised.of(test, settings)
-    notes = _check_testable(testing)
-    if test is not None:
-        return _held_out(training, testing, notes)
-    if fold_column:
-        return _given_folds(training, fold_column, notes)
-    _check_fits(folds * repeats, "lower `folds=` or `repeats=`")
+    testing = Tokenised.of(_joined(list(tests.values())), settings) if tests else training
+    notes = _check_testable(testing) + untraceable(saved)
+    seen = rows_seen(saved, testing.texts, [*tests.values()] or [dataset])
+    if seen.any():
+        notes.append(f"{seen.sum():,} rows do not test, since a saved model may have learned them.")
+    rows = np.flatnonzero(testing.targets.validates & ~seen)
+    if tests:
+        files = np.repeat(list(tests), [len(test) for test in tests.values()])
+        return _held_out(training, testing, rows, files, notes)
+    if way.fold_column:
+        return _given_folds(training, rows, way.fold_column, notes)
+    _check_fits(way.folds * way.repeats, "lower `folds=` or `repeats=`")
     targets = training.targets
-    rows = np.flatnonzero(targets.validates)
     classes, clusters = targets.classes[rows], targets.clusters[rows]
-    check_folds(classes, clusters, folds, targets.reading.classes)
+    check_folds(classes, clusters, way.folds, targets.reading.classes)
     splits = []
-    for repeat in range(repeats):
-        fold_of = assign_folds(classes, clusters, folds, random_state + repeat)
-        splits += [_split(rows[fold_of == fold], targets.clusters) for fold in range(folds)]
-    return Folds(training, training, splits, list(range(1, folds + 1)), notes)
+    for repeat in range(way.repeats):
+        fold_of = assign_folds(classes, clusters, way.folds, way.random_state + repeat)
+        splits += [_split(rows[fold_of == fold], targets.clusters) for fold in range(way.folds)]
+    return Folds(training, training, splits, list(range(1, way.folds + 1)), notes)
+
+
+def _joined(parts: list[Data]) -> Data:
+    """Every list of a `Data` runs on through the next one's."""
+    lists = [each.name for each in fields(Data) if isinstance(getattr(parts[0], each.name), list)]
+    joined: dict[str, Any] = {n: [x for part in parts for x in getattr(part, n)] for n in lists}
+    return replace(parts[0], **joined)
 
 
 def _split(test: np.ndarray, clusters: np.ndarray) -> Split:
@@ -146,27 +182,24 @@ def _check_testable(side: Tokenised) -> list[str]:
     return []
 
 
-def _held_out(training: Tokenised, testing: Tokenised, notes: list[str]) -> Folds:
-    if testing.dataset.reading != training.dataset.reading:
-        raise SasiError("the test rows' labels were read another way; pass reading=dataset.reading")
-    test = np.flatnonzero(testing.targets.validates)
-    seen, asked = training.texts.fingerprints, testing.texts.fingerprints[test]
+def _held_out(
+    training: Tokenised, testing: Tokenised, test: np.ndarray, files: np.ndarray, notes: list[str]
+) -> Folds:
+    if empty := set(files.tolist()) - set(files[test].tolist()):
+        raise SasiError(f"{min(empty)}: none of its rows may test; leave it out of `test=`")
     # What expansion added came from a corpus, and a corpus is cleared of test texts.
-    leaked = training.targets.added & np.isin(seen, asked)
+    leaked = training.targets.added.copy()
+    leaked[leaked] = copies_of(testing.texts, training.texts.take(np.flatnonzero(leaked)))
     if leaked.any():
         notes.append(f"Left out of training: {leaked.sum():,} expanded rows that are test texts.")
-    overlap = int(np.isin(asked, seen[~leaked]).sum())
-    notes.append(
-        f"{overlap:,} of the {len(test):,} test texts also stand in the training data"
-        + (", which can flatter the figures." if overlap else ".")
-    )
-    split = Split(np.flatnonzero(~leaked), test)
-    return Folds(training, testing, [split], ["test"], notes, overlap)
+    train = np.flatnonzero(~leaked)
+    learned = training.texts.take(train)
+    copied, related = copies_of(learned, testing.texts), shared_groups(learned, testing.texts)
+    return Folds(training, testing, [Split(train, test)], ["test"], notes, files, copied, related)
 
 
-def _given_folds(side: Tokenised, column: str, notes: list[str]) -> Folds:
+def _given_folds(side: Tokenised, rows: np.ndarray, column: str, notes: list[str]) -> Folds:
     dataset, targets = side.dataset, side.targets
-    rows = np.flatnonzero(targets.validates)
     cells = dataset.column(column)
     if all(cell is None for cell in cells):
         headings = ", ".join(map(str, dataset.originals[0]))
@@ -182,7 +215,7 @@ def _given_folds(side: Tokenised, column: str, notes: list[str]) -> Folds:
     _check_fits(len(names), f"check that {column!r} is the column of folds")
     index = {name: fold for fold, name in enumerate(names)}
     fold_of = np.array([index[key] for key in keys])
-    copies = side.texts.fingerprints
+    copies = copy_groups(side.texts.sketches)
     splits = []
     for fold, name in enumerate(names):
         test = rows[fold_of == fold]
@@ -198,7 +231,7 @@ def _given_folds(side: Tokenised, column: str, notes: list[str]) -> Folds:
     clusters = targets.clusters[rows]
     if parted := np.count_nonzero(np.bincount(np.unique([clusters, fold_of], axis=1)[0]) > 1):
         notes.append(
-            f"The column {column!r} parts {parted:,} groups or sets of copies. Copies of a test "
-            "text are left out of training; the other rows of its group are not."
+            f"The column {column!r} parts {parted:,} groups or sets of copies. Near copies of a "
+            "test text are left out of training; the other rows of its group are not."
         )
     return Folds(side, side, splits, names, notes)

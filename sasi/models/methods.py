@@ -10,13 +10,16 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
 from sasi.errors import SasiError
 from sasi.features.counts import Polarity, Punctuation
 from sasi.features.encoder import DEFAULT_ENCODER, Encoded
 from sasi.features.metadata import Stars
 from sasi.features.ngrams import Capitals, Characters, Pairs, Shapes, Skeleton, Words
 from sasi.features.patterns import Patterns
-from sasi.features.view import View
+from sasi.features.texts import Texts
+from sasi.features.view import Clue, View
 from sasi.learners.knn import Neighbours
 from sasi.learners.learner import Learner
 from sasi.learners.linear import Constant, Linear
@@ -69,21 +72,31 @@ def require(holds: bool, rule: str) -> None:
         raise SasiError(f"a setting is out of range: {rule}")
 
 
-def hybrid(cost: float = 0.3, evidence: float = 0.5) -> Recipe:
+def _hybrid_views() -> dict[str, View]:
+    return {
+        "words": Words(),
+        "characters": Characters(),
+        "capitals": Capitals(weight=0.45),
+        "skeleton": Skeleton(weight=0.4),
+        "pairs": Pairs(weight=0.4),
+        "shapes": Shapes(weight=0.35),
+        "punctuation": Punctuation(weight=0.1),
+        "polarity": Polarity(weight=0.1),
+    }
+
+
+def hybrid(cost: float = 0.3, evidence: float = 0.5, without: str = "") -> Recipe:
     """Words, characters, patterns and punctuation under a linear model."""
     require(cost > 0, "cost must be above 0")
     require(0 <= evidence <= 1, "evidence must be from 0 to 1")
-    views = [
-        Words(),
-        Characters(),
-        Capitals(weight=0.45),
-        Skeleton(weight=0.4),
-        Pairs(weight=0.4),
-        Shapes(weight=0.35),
-        Punctuation(weight=0.1),
-        Polarity(weight=0.1),
-    ]
-    return Recipe(views, Linear(cost, evidence))
+    views, off = _hybrid_views(), set(without.replace(",", " ").split())
+    require(off < set(views), f"without names some, but not all, of {','.join(views)}")
+    return Recipe([view for name, view in views.items() if name not in off], Linear(cost, evidence))
+
+
+HYBRID_ABLATION: dict[str, dict[str, Any]] = {"all": {}} | {
+    f"without {name}": {"without": name} for name in _hybrid_views()
+}
 
 
 def encoder(
@@ -100,17 +113,45 @@ def encoder(
 MOST_PATTERNS = 50_000
 
 
+@dataclass
+class Blank(View, name="blank"):
+    """Keeps the place of a view that is switched off."""
+
+    def transform(self, texts: Texts) -> np.ndarray:
+        return np.zeros((len(texts), 0), np.float32)
+
+    def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
+        return []
+
+
 def sasi(
     k: int = 5,
     alpha: float = 0.5,
     gamma: float = GAMMA,
     max_patterns: int = 3000,
     axis_only: bool = False,
+    patterns: bool = True,
+    punctuation: bool = True,
 ) -> Recipe:
     """Patterns and punctuation under a k-NN, in a space learned from the labels."""
     _check(k, alpha, gamma, max_patterns)
-    views = [Patterns(most=max_patterns, alpha=alpha, gamma=gamma), Punctuation()]
+    require(patterns or punctuation, "patterns and punctuation cannot both be off")
+    views: list[View] = [
+        Patterns(most=max_patterns, alpha=alpha, gamma=gamma) if patterns else Blank(),
+        Punctuation() if punctuation else Blank(),
+    ]
     return Recipe(views, Neighbours(k, axis_only))
+
+
+PUBLISHED_ABLATION: dict[str, dict[str, Any]] = {
+    "punctuation": {"patterns": False, "punctuation": True},
+    "patterns": {"patterns": True, "punctuation": False},
+    "patterns+punctuation": {"patterns": True, "punctuation": True},
+}
+SASI_ABLATION = PUBLISHED_ABLATION | {
+    "exact matches only": {"alpha": 0.0, "gamma": 0.0},
+    "axis only": {"axis_only": True},
+}
 
 
 def sasi_2010(
@@ -182,6 +223,9 @@ BASELINES = ("majority", "all-positive", "stars-only", "star-sentiment")
 
 # What an ablation compares for a method: settings by row name.
 ABLATIONS = {
+    "hybrid": "sasi.models.methods:HYBRID_ABLATION",
+    "sasi": "sasi.models.methods:SASI_ABLATION",
+    "sasi-2010": "sasi.models.methods:PUBLISHED_ABLATION",
     "enhanced-knn": "sasi.papers.enhanced_knn:ABLATION",
     "irony-svm": "sasi.papers.irony_svm:ABLATION",
     "satire": "sasi.papers.satire:ABLATION",
@@ -194,5 +238,11 @@ def find_method(name: str) -> Method:
     return resolve_name(METHODS[name])
 
 
-def find_ablation(name: str) -> dict[str, dict[str, Any]] | None:
-    return resolve_name(ABLATIONS[name]) if name in ABLATIONS else None
+def find_ablation(name: str) -> dict[str, dict[str, Any]]:
+    if name not in ABLATIONS:
+        raise SasiError(
+            f"{name} has no parts to switch off for `ablation=True`; give `method=` one of "
+            f"{', '.join(ABLATIONS)}. To see what a corpus adds to {name}, give `corpus=` "
+            "without `ablation=True`"
+        )
+    return resolve_name(ABLATIONS[name])

@@ -9,7 +9,7 @@ import numpy as np
 
 from sasi.errors import SasiError
 from sasi.evaluation.metrics import Figures, Metrics
-from sasi.evaluation.results import Evaluation, Result
+from sasi.evaluation.results import Evaluation, Measured, verdict
 from sasi.evaluation.splits import Folds, Tokenised
 from sasi.features.patterns import extract_candidates
 from sasi.files.atomic import PathName
@@ -17,11 +17,12 @@ from sasi.models.explanation import Explanation
 from sasi.patterns.listing import ListedPattern, list_patterns
 from sasi.reports import tables
 from sasi.reports.page import Quote, file_names, quote, write_page
+from sasi.text.copies import copy_groups
 
 _SHOWN = 6
 
 
-def worst_mistakes(folds: Folds, result: Result) -> dict[str, list[Quote]]:
+def worst_mistakes(folds: Folds, result: Measured) -> dict[str, list[Quote]]:
     """Those of the first repeat, by kind, and without copies."""
     side, tested, fold_of = folds.testing, folds.tested, folds.assignment[0]
     dataset, reading = side.dataset, side.dataset.reading
@@ -48,10 +49,10 @@ def worst_mistakes(folds: Folds, result: Result) -> dict[str, list[Quote]]:
             return None
         return result.models[fold_of[index]].explain([dataset.rows[tested[index]]])[0]
 
-    found = {}
+    found, copies = {}, copy_groups(side.texts.sketches)
     for kind, (chosen, rank, most) in kinds.items():
         ranked = np.flatnonzero(chosen)[np.argsort(rank[chosen], kind="stable")]
-        firsts = np.unique(side.texts.fingerprints[tested[ranked]], return_index=True)[1]
+        firsts = np.unique(copies[tested[ranked]], return_index=True)[1]
         found[kind] = [quoted(index) for index in ranked[np.sort(firsts)[:most]].tolist()]
     return found
 
@@ -76,13 +77,13 @@ class Bar:
 def write_report(path: PathName, evaluation: Evaluation, inputs: Iterable[PathName] = ()) -> None:
     """Evaluate with `keep_models=True` to have the mistakes explained."""
     folds, positive, learned = evaluation.folds, evaluation.reading.positive, evaluation.learned
-    leader = max(learned, key=lambda name: evaluation[name]["macro_f1"])
+    leader, judged_by = evaluation.best, evaluation.judged_by
     names = tables.class_names(evaluation)
     plotted = {"macro_f1": "Macro-F1"} | (
         {"accuracy": "Accuracy"} if positive is None else {"f1": f"F1 of {names[positive]}"}
     )
     rivals = [name for name in evaluation.results if name != leader]
-    rival = max(rivals, key=lambda name: evaluation[name]["macro_f1"], default=None)
+    rival = max(rivals, key=lambda name: evaluation[name][judged_by[0]], default=None)
     metrics = evaluation[leader]
     support = list(metrics.support.values())
     write_page(
@@ -96,13 +97,17 @@ def write_report(path: PathName, evaluation: Evaluation, inputs: Iterable[PathNa
         metrics=metrics,
         figure=tables.with_error,
         rival=rival,
-        lead=rival and tables.verdict(evaluation.difference(leader, rival), "ahead", "behind"),
+        lead=rival and verdict(evaluation.difference(leader, rival), judged_by),
         sought=None if positive is None else names[positive],
         chance=None if positive is None else support[positive] / sum(support),
         plots={title: _estimates(evaluation, figure) for figure, title in plotted.items()},
         main=tables.main_table(evaluation),
         differences=tables.differences_table(evaluation),
-        prevalence=tables.prevalence_table(evaluation),
+        more=[
+            tables.copies_table(evaluation),
+            tables.files_table(evaluation),
+            tables.prevalence_table(evaluation),
+        ],
         by_class=tables.classes_table(evaluation),
         curves=_curves({name: evaluation[name] for name in learned}),
         confusion=_confusion(metrics.confusion, names),
@@ -135,7 +140,7 @@ def _gains(evaluation: Evaluation) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "verdict": tables.verdict(gain),
+            "verdict": verdict(gain, evaluation.judged_by),
             "bars": [
                 _estimate("without the corpus", result.unexpanded.metrics, "macro_f1", True),
                 _estimate("with it", result.metrics, "macro_f1", False),

@@ -1,11 +1,12 @@
-"""An evaluation as tables of strings, for the terminal and for the report."""
+"""An evaluation as tables of strings, for the terminal, the report, Markdown and LaTeX."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from sasi.evaluation.metrics import Figures, Metrics
-from sasi.evaluation.results import Evaluation
+from sasi.evaluation.results import FIGURE_NAMES, Evaluation, verdict
 
 _HEADINGS = {
     "precision": "precision",
@@ -17,6 +18,14 @@ _HEADINGS = {
     "top_5_accuracy": "top-5",
 }
 _OF_A_CLASS = ("precision", "recall", "f1")
+_NUMBER = re.compile(r"[-+±\d., ]*")
+_LATEX = str.maketrans(
+    {mark: "\\" + mark for mark in "&%$#_{}"}
+    | {mark: f"{{{mark}}}" for mark in "[]*"}  # at a row's start, the line break would take them
+    | {mark: f"${mark}$" for mark in "<>|"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"±": r"$\pm$"}
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,50 @@ class Table:
     title: str
     headings: list[str]
     rows: list[list[str]]
+
+    def markdown(self) -> str:
+        def line(cells: Iterable[str]) -> str:
+            return "| " + " | ".join(map(_in_markdown, cells)) + " |"
+
+        rule = "|" + "|".join("--:" if right else ":--" for right in self._numeric()) + "|"
+        lines = [_in_markdown(self.title), "", line(self.headings), rule, *map(line, self.rows)]
+        return "\n".join(lines) + "\n"
+
+    def latex(self) -> str:
+        """It needs no package."""
+
+        def line(cells: Iterable[str]) -> str:
+            return " & ".join(map(_in_latex, cells)) + r" \\"
+
+        columns = "".join("r" if right else "l" for right in self._numeric())
+        lines = [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{_in_latex(self.title.removesuffix(':'))}}}",
+            rf"\begin{{tabular}}{{{columns}}}",
+            *(r"\hline", line(self.headings), r"\hline", *map(line, self.rows), r"\hline"),
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def _numeric(self) -> list[bool]:
+        columns = range(len(self.headings))
+        return [all(_NUMBER.fullmatch(row[column]) for row in self.rows) for column in columns]
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
+def _in_markdown(text: str) -> str:
+    """Entities, since not every dialect honours a backslash before a tag or a dollar."""
+    text = re.sub(r"[&<>$]", lambda found: f"&#{ord(found[0])};", _on_one_line(text))
+    return re.sub(r"[\\`*_\[\]|~]", r"\\\g<0>", text)
+
+
+def _in_latex(text: str) -> str:
+    return _on_one_line(text).translate(_LATEX)
 
 
 def short(value: float, sign: str = "") -> str:
@@ -36,17 +89,7 @@ def with_error(figures: Figures, name: str, sign: str = "") -> str:
     return short(figures[name], sign) + ("" if math.isnan(error) else f"±{short(error)}")
 
 
-def verdict(difference: Figures, better: str = "better", worse: str = "worse") -> str:
-    """A difference in macro-F1 counts when it is more than twice its paired error."""
-    value = difference["macro_f1"]
-    if not value:
-        return "the same"
-    if abs(value) > 2 * difference.error("macro_f1") > 0:
-        return better if value > 0 else worse
-    return "too close to call"
-
-
-def figures_table(title: str, metrics: Mapping[str, Metrics]) -> Table:
+def _figures_table(title: str, metrics: Mapping[str, Metrics]) -> Table:
     first = next(iter(metrics.values()))
     names = [name for name in _HEADINGS if name in first.values]
     if len(first.support) > 2:
@@ -55,14 +98,51 @@ def figures_table(title: str, metrics: Mapping[str, Metrics]) -> Table:
     return Table(title, ["method", *(_HEADINGS[name] for name in names)], rows)
 
 
+def _of_all(title: str, evaluation: Evaluation) -> Table:
+    return _figures_table(title, {name: evaluation[name] for name in evaluation.results})
+
+
 def main_table(evaluation: Evaluation) -> Table:
     reading = evaluation.reading
     if reading.positive is None:
-        whose = f"Precision and recall are means over the {len(reading.classes)} classes"
+        whose = f"Means over the {len(reading.classes)} classes"
     else:
-        whose = f"Precision, recall and F1 are those of {class_names(evaluation)[reading.positive]}"
-    title = f"{evaluation.folds.describe()}. {whose}; ± is one standard error."
-    return figures_table(title, {name: evaluation[name] for name in evaluation.results})
+        whose = f"Finding {class_names(evaluation)[reading.positive]}"
+    return _of_all(f"{evaluation.folds.describe()}. {whose}; ± is one standard error.", evaluation)
+
+
+def copies_table(evaluation: Evaluation) -> Table | None:
+    if not (fresh := evaluation.without_copies):
+        return None
+    return _of_all(f"Without the {evaluation.copies:,} copies of training texts:", fresh)
+
+
+def files_table(evaluation: Evaluation) -> Table | None:
+    """Each test file by itself."""
+    if len(evaluation.by_file) < 2:
+        return None
+    parts = {
+        name: _brief_table(each, evaluation.copies > 0) for name, each in evaluation.by_file.items()
+    }
+    rows = [[name, *row] for name, part in parts.items() for row in part.rows]
+    title = "Each test file by itself; ± is one standard error:"
+    return Table(title, ["test", *next(iter(parts.values())).headings], rows)
+
+
+def _brief_table(evaluation: Evaluation, copies: bool) -> Table:
+    """Where there are copies, the figures without them take the place of the lesser ones."""
+    table = main_table(evaluation)
+    if not copies:
+        return table
+    fresh = evaluation.without_copies if evaluation.copies else evaluation
+    figures = sorted(evaluation.judged_by)
+    kept = table.headings.index("macro-F1") + 1
+    rows = [
+        [*row[:kept], *(with_error(fresh[row[0]], f) if fresh else "-" for f in figures)]
+        for row in table.rows
+    ]
+    more = [f"{FIGURE_NAMES[figure]} w/o copies" for figure in figures]
+    return Table(table.title, table.headings[:kept] + more, rows)
 
 
 def prevalence_table(evaluation: Evaluation) -> Table | None:
@@ -71,30 +151,48 @@ def prevalence_table(evaluation: Evaluation) -> Table | None:
     if not shifted:
         return None
     share = results[next(iter(shifted))].plan.prevalence or 0
-    return figures_table(f"The same if {share * 100:g}% of the texts are positive:", shifted)
+    return _figures_table(f"The same if {share * 100:g}% of the texts are positive:", shifted)
 
 
-def differences_table(evaluation: Evaluation) -> Table | None:
-    best = evaluation.best
-    rows = []
+def differences_table(evaluation: Evaluation, brief: bool = False) -> Table | None:
+    """In brief, the strongest baseline stands for them all."""
+    base, judged_by = evaluation.whole or evaluation.best, evaluation.judged_by
+    figure, rows = judged_by[0], []
+    baselines = [name for name in evaluation.results if name not in evaluation.learned]
+    weaker = sorted(baselines, key=lambda name: evaluation[name][figure])[:-1] if brief else []
     for name in evaluation.results:
-        if name != best:
-            gap = evaluation.difference(name, best)
-            cells = [with_error(gap, figure, "+") for figure in ("f1", "macro_f1")]
-            rows.append([name, *cells, verdict(gap)])
-    title = f"Paired differences from {best}, which has the highest macro-F1:"
-    return Table(title, ["method", "F1", "macro-F1", "verdict"], rows) if rows else None
+        if name not in (base, *weaker):
+            gap = evaluation.difference(name, base)
+            interval = " to ".join(short(end, "+") for end in gap.interval(figure))
+            chance = "<.001" if gap.p_value(figure) < 0.001 else short(gap.p_value(figure))
+            said = verdict(gap, judged_by)
+            rows.append([name, with_error(gap, figure, "+"), interval, chance, said])
+    why = "" if evaluation.whole else f", the best by {FIGURE_NAMES[figure]}"
+    headings = ["method", FIGURE_NAMES[figure], "95% interval", "p", "verdict"]
+    return Table(f"Paired differences from {base}{why}:", headings, rows) if rows else None
+
+
+def _differences_by_file(evaluation: Evaluation, brief: bool) -> list[Table]:
+    found = {name: differences_table(each, brief) for name, each in evaluation.by_file.items()}
+    return [
+        replace(table, title=f"{name}. {table.title}") for name, table in found.items() if table
+    ]
+
+
+def _gains(evaluation: Evaluation) -> dict[str, Figures]:
+    results = evaluation.results.items()
+    return {name: gain for name, r in results if r.had_corpus and (gain := r.gain)}
 
 
 def expansion_table(evaluation: Evaluation) -> Table | None:
     rows = []
-    for name, result in evaluation.results.items():
-        if result.had_corpus and result.unexpanded and (gain := result.gain):
-            cells = [name, f"{sum(result.added_rows) / len(result.added_rows):,.0f}"]
-            for figure in ("f1", "macro_f1"):
-                cells += [short(result.unexpanded.metrics[figure]), short(result.metrics[figure])]
-                cells.append(with_error(gain, figure, "+"))
-            rows.append(cells)
+    for name, gain in _gains(evaluation).items():
+        added = [fold["added_rows"] for fold in evaluation.results[name].expansions] or [0]
+        cells = [name, f"{sum(added) / len(added):,.0f}"]
+        for figure in ("f1", "macro_f1"):
+            value = evaluation[name][figure]
+            cells += [short(value - gain[figure]), short(value), with_error(gain, figure, "+")]
+        rows.append(cells)
     headings = [
         "method",
         "added",
@@ -107,6 +205,15 @@ def expansion_table(evaluation: Evaluation) -> Table | None:
     ]
     title = "Without and with the corpus, and the rows that it added to an average fold:"
     return Table(title, headings, rows) if rows else None
+
+
+def corpus_line(evaluation: Evaluation) -> str | None:
+    """`expansion_table` in brief."""
+    figure = evaluation.judged_by[0]
+    gains = [f"{name} {with_error(gain, figure, '+')}" for name, gain in _gains(evaluation).items()]
+    return (
+        f"Change in {FIGURE_NAMES[figure]} with the corpus: {', '.join(gains)}." if gains else None
+    )
 
 
 def classes_table(evaluation: Evaluation) -> Table:
@@ -127,6 +234,41 @@ def class_names(evaluation: Evaluation) -> list[str]:
     return [name if isinstance(name, str) else f"class {name}" for name in reading.classes]
 
 
-def all_tables(evaluation: Evaluation) -> list[Table]:
-    makers = (main_table, prevalence_table, expansion_table, differences_table, classes_table)
-    return [table for make in makers if (table := make(evaluation))]
+def evaluation_tables(evaluation: Evaluation, details: bool) -> list[Table]:
+    files = files_table(evaluation)
+    if details:
+        makers = copies_table, prevalence_table, expansion_table, differences_table, classes_table
+        found = [main_table(evaluation), *(make(evaluation) for make in makers), files]
+        found += _differences_by_file(evaluation, brief=False) if files else []
+    elif files:
+        found = [files, prevalence_table(evaluation), *_differences_by_file(evaluation, brief=True)]
+    else:
+        main = _brief_table(evaluation, bool(evaluation.without_copies))
+        found = [main, prevalence_table(evaluation), differences_table(evaluation, brief=True)]
+    return [table for table in found if table]
+
+
+def matrix_tables(cells: Mapping[tuple[str, str], Evaluation], details: bool) -> list[Table]:
+    """For each figure, what a method trains on down and what it is tested on across."""
+    trains, tests = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+    methods = dict.fromkeys(name for each in cells.values() for name in each.results)
+
+    def cell(train: str, test: str, method: str, figure: str) -> str:
+        each = cells[train, test]
+        each = each.without_copies or each
+        fair = method in each.results and not each.copies
+        return with_error(each[method], figure) if fair else "-"
+
+    return [
+        Table(
+            f"{_HEADINGS[figure]} on each corpus, without copies of training texts; "
+            "± is one standard error:",
+            ["method", "trained on", *tests],
+            [
+                [method, train, *(cell(train, test, method, figure) for test in tests)]
+                for method in methods
+                for train in trains
+            ],
+        )
+        for figure in ["macro_f1", *["f1", "precision", "recall"] * details]
+    ]

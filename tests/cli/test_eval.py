@@ -8,6 +8,7 @@ from sasi.data.corpus import corpus_path
 from tests.evaluation.samples import easy_rows, save, seed_rows
 
 CONTRACT = {"precision", "recall", "f1", "macro_f1", "accuracy"}
+PARTS = ("punctuation", "patterns", "patterns+punctuation")
 HYBRID = ("--method", "hybrid", "--folds", 2)
 
 
@@ -41,7 +42,40 @@ def test_unexpanded_figures_are_those_of_a_run_without_the_corpus(sasi, seed):
     assert "unexpanded" not in alone and "unexpanded" not in alone["methods"]["hybrid"]
     assert both["unexpanded"]["hybrid"].items() <= alone["methods"]["hybrid"].items()
     assert len(both["methods"]["hybrid"]["expansion"]) == 2
-    assert "with the corpus" in sasi("eval", seed, *HYBRID, "--corpus", corpus_path()).out
+    details = sasi("eval", seed, *HYBRID, "--corpus", corpus_path(), "--details").out
+    assert "Without and with the corpus" in details and "By class" in details
+
+
+def test_the_default_output_fits_one_screen(sasi):
+    run = sasi("eval", "--folds", 2)
+    assert len((run.err + run.out).splitlines()) <= 24
+    assert max(map(len, run.out.splitlines())) <= 100
+    assert all(words in run.out for words in ("95% interval", "worse in F1", "with the corpus"))
+
+
+def test_two_values_of_a_setting_are_two_rows_of_a_table(sasi, seed):
+    sasi("eval", seed, "--method", "sasi-2010", "--set", "k=3", "--set", "k=9", "--out", "t.md")
+    assert all(f"| sasi-2010 k={k} | ." in Path("t.md").read_text("utf-8") for k in (3, 9))
+
+
+def test_several_files_get_a_result_each_or_a_matrix(sasi):
+    a, b, c = (save(f"{name}.jsonl", seed_rows()[n::3]) for n, name in enumerate("abc"))
+    each = sasi("eval", a, "--test", b, "--test", c, *HYBRID).out.splitlines()
+    matrix = sasi("eval", a, b, c, "--matrix", *HYBRID).out.splitlines()
+    assert matrix[1].split() == ["method", "trained", "on", a, b, c] and len(matrix) == 6
+    assert matrix[3].split()[3:] == [line.split()[5] for line in each[3:]]
+    given = sasi("eval", a, b, "--test", c, "--matrix", *HYBRID, "--json").json["matrix"]
+    assert {train: list(tests) for train, tests in given.items()} == {a: [c], b: [c]}
+
+
+def test_a_file_for_each_class_is_one_test_and_so_is_a_folder(sasi):
+    rows = easy_rows(80, classes=("regular", "ironic"))
+    Path("held").mkdir()
+    for start, name in enumerate(("regular", "ironic"), 60):
+        Path(f"held/{name}.txt").write_text("".join(row["text"] + "\n" for row in rows[start::2]))
+    for test in ("held", "held/*.txt"):
+        run = sasi("eval", save("d.jsonl", rows[:60]), "--test", test, *HYBRID[:2], "--json")
+        assert [each["tested_rows"] for each in run.json["tests"].values()] == [20]
 
 
 def test_an_idle_expansion_is_summed_up_in_one_note(sasi, seed):
@@ -118,7 +152,7 @@ def test_many_classes_get_macro_means(sasi):
     assert figures["f1"] == figures["macro_f1"] > 0.9
     assert len(figures["per_class"]) == 3
     table = sasi("eval", "d.jsonl", *HYBRID).out
-    assert "means over the 3 classes" in table and "\x1b" not in table
+    assert "Means over the 3 classes" in table and "\x1b" not in table
 
 
 def test_a_default_method_that_cannot_fit_is_left_out_but_a_named_one_fails(sasi):
@@ -134,24 +168,29 @@ def test_the_ablation_has_the_papers_six_rows_and_three_without_a_corpus(sasi, s
     command = ("eval", seed, "--ablation", "--folds", 2, "--json")
     three = sasi(*command).json["methods"]
     six = sasi(*command, "--corpus", corpus_path()).json["methods"]
-    assert list(three) == ["punctuation", "patterns", "patterns+punctuation"]
-    assert list(six) == [*three, *(f"{name}+expansion" for name in three)]
-    assert all(six[name] == three[name] for name in three)
+    assert list(three) == [*PARTS, "all-positive"]
+    assert list(six) == [*PARTS, *(f"{name}+expansion" for name in PARTS), "all-positive"]
+    assert all(six[name] == three[name] for name in PARTS)
     last = six["patterns+punctuation+expansion"]
     assert (last["method"], last["options"]["strategy"]) == ("sasi-2010", "opening")
     whole = sasi("eval", seed, "--method", "sasi-2010", "--folds", 2, "--json").json["methods"]
     assert whole["sasi-2010"]["confusion"] == three["patterns+punctuation"]["confusion"]
 
 
-def test_a_method_with_an_ablation_of_its_own_gets_those_rows(sasi, seed, monkeypatch):
-    monkeypatch.setattr(
-        "sasi.evaluation.lineup.find_ablation",
-        {"hybrid": {"loose": {"cost": 9.0}, "tight": {"cost": 0.01}}}.get,
-    )
-    rows = sasi("eval", seed, *HYBRID, "--ablation", "--json").json["methods"]
-    costs = {name: row["options"]["settings"]["cost"] for name, row in rows.items()}
-    assert costs == {"loose": 9, "tight": 0.01}
-    assert rows["loose"]["roc_auc"] != rows["tight"]["roc_auc"]
+@pytest.mark.parametrize(("method", "whole"), [("hybrid", "all"), ("sasi", "patterns+punctuation")])
+def test_each_row_of_an_ablation_lacks_a_part_of_the_method(sasi, seed, method, whole):
+    command = ("eval", seed, "--method", method, "--folds", 2)
+    rows = sasi(*command, "--ablation", "--json").json["methods"]
+    assert rows[whole] == sasi(*command, "--json").json["methods"][method]
+    assert len({row["average_precision"] for row in rows.values()}) == len(rows) > 5
+    assert list(rows)[-1] == "all-positive"
+    assert f"differences from {whole}:" in sasi(*command, "--ablation", "--report", "r.html").out
+
+
+def test_a_model_with_a_part_switched_off_is_saved_and_explains(sasi, seed):
+    sasi("train", seed, "--method", "sasi", "--set", "patterns=false", "--out", "m.model")
+    run = sasi("explain", "m.model", "Oh GREAT, it broke!!!")
+    assert run.code == 0 and "CW" not in run.out
 
 
 def test_an_expanded_file_is_refused_with_the_right_command(sasi):
@@ -182,7 +221,12 @@ def test_suggested_rows_train_but_never_test(sasi):
         ("--teacher hybrid", "--corpus"),
         ("--use stars", "'stars' column"),
         ("--predictions d.jsonl", "also an input"),
-        ("--report d.jsonl", "also an input"),
+        ("--group-column prodcut --corpus d.jsonl", "prodcut"),
+        ("--group-column prodcut --test d.jsonl", "prodcut"),
+        ("--use Label", "holds the labels"),
+        ("--report t.tex", "a web page"),
+        ("--out d.jsonl", "also an input"),
+        ("--set without=nothing", "without names some"),
         ("--report nowhere/r.html", "no folder"),
         ("--report out --predictions out", "its own file"),
         ("--predictions - --json", "standard output"),

@@ -12,10 +12,15 @@ def seed_rows():
     return [json.loads(line) for line in seed_path().read_text("utf-8").splitlines()]
 
 
+def _word(chance):
+    return "".join(chance.choices("abcdefghij", k=5))
+
+
 def easy_rows(count=60, classes=(0, 1), **columns):
     """Distinct texts whose class shows in one word. A column is a function of the row's index."""
     chance = random.Random(0)
-    words = ["".join(chance.choices("abcdefghij", k=5)) for _ in range(count)]
+    # With one word of their own, they would be near copies.
+    words = [" ".join(_word(chance) for _ in range(5)) for _ in range(count)]
     return [
         {
             "text": f"it is so {'xyz'[i % len(classes) % 3] * (3 + i % len(classes))} "

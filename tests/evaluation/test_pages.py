@@ -9,12 +9,8 @@ import subprocess
 
 import pytest
 
-from sasi import explain
-from sasi.evaluation.evaluate import evaluate
-from sasi.reports.eval_page import write_report
-from sasi.reports.score_page import Tally, write_score_report
-from sasi.training.plan import Plan
-from tests.evaluation.samples import dataset, easy_rows
+from sasi import evaluate, score, train
+from tests.evaluation.samples import easy_rows, save
 
 MARKUP = '<script>document.title = "x"</script><img src=x>'
 ARABIC = "يا له من منتج رائع، تعطل بعد يوم واحد فقط ولم يرد أحد على رسائلي"
@@ -45,16 +41,12 @@ def pages(tmp_path_factory):
     rows = easy_rows(classes=("no " + "n" * 200, MARKUP))
     # Each awkward text stands under both labels, so one of the two must be a mistake.
     rows += [row | {"text": text} for text in AWKWARD[:3] for row in rows[:2]]
-    data = dataset(folder, rows, positive=MARKUP)
-    evaluation = evaluate({"hybrid": Plan()}, data, folds=3, keep_models=True)
-    write_report(folder / "eval.html", evaluation)
+    evaluate(rows, "hybrid", folds=3, positive=MARKUP, report=folder / "eval.html")
 
-    model = evaluation.results["hybrid"].models[0]
-    rows = [{"text": text, "product": text, "stars": 2.0, "before": text} for text in AWKWARD]
-    said = model.predict(rows)
-    top = [(why, row | {"score": 0.5}) for row in rows for why in (explain(model, row), None)]
-    tally = Tally.of(rows, said.scores, said.scores > 0)
-    write_score_report(folder / "score.html", model, tally, top, [MARKUP])
+    texts = [{"text": text, "product": text, "stars": 2} for text in AWKWARD]
+    model = train(rows[:60], positive=MARKUP)
+    model.threshold_ = 0
+    score(model, save(folder / "<img src=x>.jsonl", texts), report=folder / "score.html")
     return [(folder / name).read_text("utf-8") for name in ("eval.html", "score.html")]
 
 

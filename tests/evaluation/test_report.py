@@ -1,25 +1,17 @@
 import re
 
-import pytest
-
-from sasi import explain
-from sasi.evaluation.evaluate import evaluate
-from sasi.reports.eval_page import worst_mistakes, write_report
-from sasi.training.plan import Plan
-from tests.evaluation.samples import dataset, easy_rows, seed_rows
+from sasi import evaluate
+from tests.evaluation.samples import easy_rows, seed_rows
 
 
-def test_a_mistake_is_explained_by_the_model_that_made_it(tmp_path):
+def test_the_worst_mistakes_are_explained_and_shown_without_near_copies(tmp_path):
     rows = easy_rows(90)
     rows[10]["label"], rows[21]["label"] = 1, 0
-    evaluation = evaluate({"hybrid": Plan()}, dataset(tmp_path, rows), keep_models=True)
-    result = evaluation.results["hybrid"]
-    alarms, misses = worst_mistakes(evaluation.folds, result).values()
-    for row, shown in ((21, alarms[0]), (10, misses[0])):
-        why = explain(result.models[evaluation.folds.assignment[0, row]], rows[row]["text"])
-        assert why.score == pytest.approx(result.scores(1)[0, row])
-        assert shown.pieces == why.pieces(why.main_reasons())
-        assert shown.facts[-1] == f"data.jsonl:{row + 1}"
+    rows.append(rows[10] | {"text": "RT @bob: " + rows[10]["text"]})
+    evaluate(rows, "hybrid", report=tmp_path / "r.html")
+    alarms, misses = (tmp_path / "r.html").read_text().split("worst mistakes")[1].split("Missed")
+    assert "data:22" in alarms and "<mark>" in alarms
+    assert ("data:11" in misses) != ("data:91" in misses)
 
 
 def test_the_page_has_every_part_and_needs_nothing_else(sasi, tmp_path):
@@ -32,8 +24,6 @@ def test_the_page_has_every_part_and_needs_nothing_else(sasi, tmp_path):
 
 def test_many_classes_list_their_commonest_confusions(tmp_path):
     rows = [{"text": row["text"], "label": f"c{i % 12}"} for i, row in enumerate(seed_rows()[:96])]
-    write_report(
-        tmp_path / "r.html", evaluate({"hybrid": Plan()}, dataset(tmp_path, rows), folds=2)
-    )
+    evaluate(rows, "hybrid", folds=2, report=tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
-    assert "largest mistakes" in page and "Confident and wrong" in page and "<mark>" not in page
+    assert "largest mistakes" in page and "Confident and wrong" in page

@@ -1,0 +1,97 @@
+"""The rows of an evaluation: sasi's methods, their ablations, and users' estimators."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from sasi.api.keywords import several
+from sasi.api.planning import FitOptions, TextOptions, make_plan, make_plans
+from sasi.errors import SasiError
+from sasi.models.methods import find_ablation
+from sasi.training.plan import Plan
+
+DEFAULT_METHODS = ("sasi", "sasi-2010", "hybrid", "majority", "all-positive")
+PUBLISHED_METHOD, PUBLISHED_STRATEGY = "sasi-2010", "opening"
+
+
+def named_methods(methods: Any) -> dict[str, Any]:
+    """One method, a list or a dict of them, by the name of each one's row."""
+    if isinstance(methods, Mapping):
+        named = {str(name): method for name, method in methods.items()}
+    else:
+        named = {}
+        for method in [methods] if hasattr(methods, "fit") else several(methods):
+            name = method if isinstance(method, str) else type(method).__name__
+            taken = name in named and not isinstance(method, str)
+            named[f"{name} {len(named) + 1}" if taken else name] = method
+    for name, method in named.items():
+        usable = hasattr(method, "fit") and hasattr(method, "predict")
+        if not isinstance(method, str) and (not usable or isinstance(method, type)):
+            raise SasiError(
+                f"{name}: a method is a name such as 'hybrid', or an estimator object with fit "
+                f"and predict, not {method!r:.80}"
+            )
+    return named
+
+
+def compared_plans(methods: dict[str, Any], fit: FitOptions, text: TextOptions) -> dict[str, Plan]:
+    names = list(dict.fromkeys(m for m in methods.values() if isinstance(m, str)))
+    made = make_plans(names, fit)
+    rows: list[tuple[str, Plan]] = []
+    for name, method in methods.items():
+        if not isinstance(method, str):
+            rows.append((name, _estimator_plan(name, method, fit, text)))
+            continue
+        own = ((key, plan) for key, plan in made.items() if plan.method == method)
+        rows += [(name + key.removeprefix(method), plan) for key, plan in own]
+    plans = dict(rows)
+    if len(plans) < len(rows):
+        raise SasiError("two rows would have one name; give `methods=` other names")
+    if "stars" in several(fit.use):
+        # Given stars, a model may learn little else. This shows how much they give alone.
+        plans.setdefault("stars-only", _baseline("stars-only", fit))
+    return plans
+
+
+def ablation_plans(methods: dict[str, Any], fit: FitOptions) -> tuple[dict[str, Plan], str | None]:
+    """The rows, and the name of the one that is the whole method, if one is."""
+    method, *more = methods.values() or [PUBLISHED_METHOD]
+    if more or not isinstance(method, str):
+        raise SasiError("`ablation=True` takes one of sasi's methods apart; give `method=` once")
+    if method == PUBLISHED_METHOD and not (fit.strategy or fit.teacher):
+        fit = replace(fit, strategy=PUBLISHED_STRATEGY)
+    plan = make_plan(method, fit)
+    rows = find_ablation(method).items()
+    plans = {name: replace(plan, settings={**plan.settings, **row}) for name, row in rows}
+    whole = (name for name, row in plans.items() if row.all_settings() == plan.all_settings())
+    return plans | {"all-positive": _baseline("all-positive", fit)}, next(whole, None)
+
+
+def _baseline(method: str, fit: FitOptions) -> Plan:
+    return Plan(method, prevalence=fit.prevalence, random_state=fit.random_state)
+
+
+def _estimator_plan(name: str, estimator: Any, fit: FitOptions, text: TextOptions) -> Plan:
+    from sasi.api.estimators import TextClassifier
+    from sasi.evaluation.outside import OutsideTrainer
+
+    if not isinstance(estimator, TextClassifier) or type(estimator).fit is not TextClassifier.fit:
+        plan = _baseline("majority", fit)
+        return replace(plan, method=type(estimator).__name__, own_trainer=OutsideTrainer(estimator))
+    # One of sasi's own becomes the method that it stands for, and so sees groups and levels.
+    usual = TextClassifier()
+    changed = {
+        field.name: value
+        for field in fields(usual)
+        if (value := getattr(estimator, field.name)) and value != getattr(usual, field.name)
+    }
+    for option in changed.keys() & vars(text).keys():
+        if changed[option] != vars(text)[option]:
+            raise SasiError(f"{name}: all rows read the texts alike; give evaluate its `{option}=`")
+    method, settings = estimator._method()
+    own = {option: value for option, value in changed.items() if option in vars(fit)}
+    shared = FitOptions(settings, prevalence=fit.prevalence, random_state=fit.random_state)
+    try:
+        return make_plan(method, replace(shared, **own))
+    except SasiError as error:
+        raise SasiError(f"{name}: {error}") from None
