@@ -52,7 +52,7 @@ def teach(finder: Finder, plan: Plan, seed: Seed) -> Finder:
         ngrams, said = _fit_ngrams(seed.texts, targets, plan.random_state)
 
     rows = _features(finder, seed.texts, said)
-    head, width = finder.head, len(finder.head.starter)
+    head, width = finder.head, len(finder.head.labels)
     known = [_INTERCEPT, _SLOPE, _SLOPE * head.title, _SLOPE * head.stars, 0.0]
     prior = np.append(known, np.zeros(width))
     best = _fit(rows, targets, prior, _VECTOR_VARIANCES[0], prior)
@@ -67,12 +67,10 @@ def teach(finder: Finder, plan: Plan, seed: Seed) -> Finder:
         own = np.flatnonzero(~targets.added)
         held = HeldOut(own, (best.left_out[own, None] - intercept) / _SLOPE)
         calibration = calibrate(held, targets, plan.prevalence)
-    # `Head.title` multiplies the starter's value, which now carries the slope.
-    title = title / slope if abs(slope) > 1e-6 else 0.0
     labels = best.weights[5:] / _SLOPE
     return replace(
         finder,
-        head=Head(head.starter * slope, head.bias * slope, title, stars, labels, wording),
+        head=Head(head.starter, head.bias, labels, slope, title, stars, wording),
         calibration=calibration,
         reading=reading,
         record=make_record(plan, seed.texts, targets),

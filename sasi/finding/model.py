@@ -25,6 +25,9 @@ from sasi.text.ragged import blocks, offsets_of
 # The wording is that of the highest sentence, and of a short text as a whole.
 PARTS = ("wording", "rest", "title", "stars", "labels")
 _BATCH_CHARACTERS, _BATCH_TEXTS = 1_000_000, 10_000
+_STANDS_OUT = 1.0  # standard deviations; the next two count only what lies above this
+_SHARP_SHARE = 0.5  # the sharp direction tells sarcasm from its look-alikes, but is noisy below
+_STANDING_OUT = 0.2  # a mean alone would lose one sarcastic sentence among many plain ones
 _STAR_SCALES = (1, 5, 10, 20, 100)
 
 
@@ -90,14 +93,15 @@ class Reader(Stored, name="finder-reader", saves="encoder layer checksum centre 
 
 
 @dataclass
-class Head(Stored, name="finder-head", saves="starter bias title stars labels ngrams"):
+class Head(Stored, name="finder-head", saves="starter bias labels slope title stars ngrams"):
     """The weights. `starter` and `labels` apply to a unit's vector."""
 
-    starter: np.ndarray
-    bias: float  # so that the user's usual sentence has 0
-    title: float
-    stars: float
+    starter: np.ndarray  # the broad direction and the sharp one
+    bias: np.ndarray  # so that the user's usual sentence has 0
     labels: np.ndarray
+    slope: float = 1.0  # how much the starter counts in a text; labels may change it
+    title: float = 0.1
+    stars: float = 0.85
     ngrams: float = 0.0
 
 
@@ -178,13 +182,15 @@ class Finder(
 
     def unit_values(self, layout: Layout, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What the starter says of each unit, and what the labels add."""
-        starter, labels = (
+        broad, sharp, labels = (
             np.einsum("uw,w->u", vectors, weights, dtype=float)
-            for weights in (self.head.starter, self.head.labels)
+            for weights in (*self.head.starter, self.head.labels)
         )
+        broad, sharp = broad + self.head.bias[0], sharp + self.head.bias[1]
+        starter = broad + _SHARP_SHARE * np.maximum(sharp - _STANDS_OUT, 0)
         # A stray sentence in another language is unlike the user's others, but not sarcastic.
         heard = layout.familiar(self._words) if self._words else False
-        return (starter + self.head.bias) * heard, labels
+        return starter * heard, labels
 
     def stars_part(self, texts: Texts) -> np.ndarray:
         if not self.star_scale:
@@ -193,11 +199,13 @@ class Finder(
 
     def pool(self, layout: Layout, starter: np.ndarray, labels: np.ndarray) -> Assessment:
         """From the units' values to the rows' parts."""
-        own, best = layout.own, layout.best_entries(starter + labels)
+        own, slope = layout.own, self.head.slope
+        best = layout.best_entries(slope * starter + labels)
+        stands_out = _STANDING_OUT * np.maximum(layout.highest(starter) - _STANDS_OUT, 0)
         wording = np.append(own.data * starter[own.indices], 0.0)[best] + layout.whole @ starter
         parts = (
-            wording,
-            layout.pooled(starter) - wording,
+            slope * (wording + stands_out),
+            slope * (layout.pooled(starter) - wording),
             self.head.title * (layout.title @ starter),
             self.stars_part(layout.texts),
             layout.pooled(labels),

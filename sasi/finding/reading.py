@@ -82,6 +82,11 @@ class Layout:
         order = np.lexsort((-(values * self._alone)[own.indices], rows))
         return np.where(lengths > 0, np.append(order, -1)[own.indptr[:-1]], -1)
 
+    def highest(self, values: np.ndarray) -> np.ndarray:
+        """For each row, what its highest sentence would come to alone; 0 if it has none."""
+        alone = np.append((values * self._alone)[self.own.indices], 0.0)
+        return alone[self.best_entries(values)]
+
     def familiar(self, words: IdIndex) -> np.ndarray:
         """Whether each unit is mostly made of these words."""
         tokens = self.units.tokens

@@ -19,7 +19,7 @@ from sasi.files.chunks import Chunk, Record
 from sasi.files.rows import Row
 from sasi.finding.labels import teach
 from sasi.finding.model import Finder
-from sasi.finding.reading import Cutting
+from sasi.finding.reading import MOST_CHARACTERS, Cutting
 from sasi.finding.student import Student
 from sasi.finding.training import FinderTrainer, short_text
 from sasi.models.model import has_seen
@@ -83,6 +83,11 @@ def search(
     everything, sample, rows = survey.everything, survey.sample, survey.rows
     if not rows:
         raise SasiError(f"{', '.join(corpus.names)}: no row has a text; check `text_column=`")
+    if not everything and fewest > max(budget, DEFAULT_BUDGET):
+        raise SasiError(
+            f"a list of {fewest:,} is more than the encoder reads of {rows:,} rows; "
+            "rank them all with `all=True`, or raise `budget=`"
+        )
     taught_by = sample if everything else _within(sample, cost, _sampled(budget), 1)
     untaught = trainer.adapt(plan, Texts([entry.row for entry in taught_by], settings), seed)
     finder = teach(untaught, plan, seed) if seed else untaught
@@ -146,8 +151,9 @@ def _survey(
         rows, chunks = rows + len(entries), chunks + 1
         if spent <= budget:
             spent += sum(map(cost, entries))
-        everything = everything + entries if spent <= budget or rows <= fewest else []
-        offered = [{"text": entry.row["text"], "entry": entry} for entry in entries]
+        fits = spent <= budget or rows <= min(fewest, DEFAULT_BUDGET)
+        everything = everything + entries if fits else []
+        offered = [{"text": e.row["text"][:MOST_CHARACTERS], "entry": e} for e in entries]
         sample.offer(Texts(offered, settings), np.ones(len(entries), bool))
     return _Survey(everything, [row["entry"] for row in sample.rows()], rows, chunks)
 
@@ -157,7 +163,8 @@ def _lessons(finder: Finder, entries: list[Entry]) -> dict[str, float]:
     lessons: dict[str, float] = {}
     for layout in finder.layouts([entry.row for entry in entries]):
         starter, labels = finder.unit_values(layout, finder.reader.vectors(layout.units))
-        lessons |= zip(layout.units.strings, (starter + labels).tolist(), strict=True)
+        values = finder.head.slope * starter + labels
+        lessons |= zip(layout.units.strings, values.tolist(), strict=True)
     return lessons
 
 

@@ -77,6 +77,10 @@ class Starter:
         return Starter(centre, spread, labels, devices, np.bincount(kind), means, within)
 
     def mean(self, label: int) -> np.ndarray:
+        return np.average(self.means, axis=0, weights=self.counts * (self.labels == label))
+
+    def lifelike_mean(self, label: int) -> np.ndarray:
+        """With the kinds in more like their real shares."""
         kinds = zip(self.labels.tolist(), self.devices.tolist(), strict=True)
         weights = np.array([_KIND_WEIGHTS.get(kind, 1.0) for kind in kinds])
         return np.average(

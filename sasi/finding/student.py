@@ -31,6 +31,7 @@ class Student:
     @staticmethod
     def taught(finder: Finder, units: dict[str, float]) -> "Student":
         """`units` are texts that the encoder has read, with their values."""
+        finder = replace(finder, head=replace(finder.head, slope=1.0))  # the values hold it
         step = 1 + len(units) // _MOST_LESSONS
         strings, values = list(units)[::step], np.array(list(units.values()))[::step]
         own = len(values)

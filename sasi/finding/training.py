@@ -27,9 +27,8 @@ BACKGROUND = 5000  # sentences of the user's that the starter is set against
 
 _WEAK_NEGATIVES = 0.25  # the user's share of the sincere mean, and of the covariance
 _SUREST = 0.35  # how far the sarcastic mean moves towards the user's highest sentences
-_SHRINKAGE = 1.5
-_FEW = 50  # sentences; this many count half
-_TITLE, _STARS = 0.1, 0.7
+_BROAD, _SHARP = 1.5, 0.15  # the two directions' shrinkage
+_FEW_FOR_MEAN, _FEW = 50, 500  # so many sentences count half; a covariance needs more
 _LONGEST_WHOLE = 1200  # characters: about as much as the encoder reads of one text
 _FEWEST_ENGLISH_WORDS = 0.5
 
@@ -77,15 +76,16 @@ class FinderTrainer:
             )
             spread[spread == 0] = 1
         reader = Reader(encoder.name, self.layer, encoder.checksum, centre, spread)
-        nothing = np.zeros(encoder.width)
-        weights, bias = _direction(starter, reader.vectors(sentences)) if english else (nothing, 0)
+        weights, bias = np.zeros((2, encoder.width)), np.zeros(2)
+        if english:
+            weights, bias = _directions(starter, reader.vectors(sentences))
         no_labels = Targets.of(YES_OR_NO, [], np.zeros(0, int))
         return Finder(
             reader,
             cutting,
             starter_words() if english else None,
             StarScale.of(stars_of(sample)) if self.stars else None,
-            Head(weights, bias, _TITLE, _STARS, nothing),
+            Head(weights, bias, np.zeros(encoder.width)),
             usual_calibration(YES_OR_NO),
             YES_OR_NO,
             sample.settings,
@@ -121,27 +121,28 @@ def _is_english(sentences: Texts) -> bool:
     return np.isin(words, starter_words()).sum() >= _FEWEST_ENGLISH_WORDS * len(words)
 
 
-def _direction(starter: Starter, own: np.ndarray) -> tuple[np.ndarray, float]:
-    """A shrunken linear discriminant, with the user's sentences among the sincere ones.
+def _directions(starter: Starter, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The broad and the sharp direction, with their biases: two linear discriminants.
 
-    They cancel the topic and the starter's voice. Only their mean and covariance enter, so it
-    does little harm if many are sarcastic; and if they are few, they count for little.
+    The user's sentences stand among the sincere ones, and cancel the topic and the starter's
+    voice. Only their mean and covariance enter, so it does little harm if many are sarcastic;
+    and if they are few, they count for little.
     """
-    trust = len(own) / (len(own) + _FEW)
-    sarcastic, sincere = starter.mean(1), starter.mean(0)
-    usual = trust * own.mean(axis=0) + (1 - trust) * sincere
+    trust, known = (len(own) / (len(own) + few) for few in (_FEW, _FEW_FOR_MEAN))
+    usual = known * own.mean(axis=0) + (1 - known) * starter.lifelike_mean(0)
     apart = own - own.mean(axis=0)
     spread = trust * (apart.T @ apart) / len(own) + (1 - trust) * starter.covariance
     shared = _WEAK_NEGATIVES * spread + (1 - _WEAK_NEGATIVES) * starter.covariance
-    inverse = np.linalg.inv(shared + _SHRINKAGE * np.eye(len(shared)))
 
-    def towards(gap: np.ndarray) -> np.ndarray:
-        weights = inverse @ gap
+    def towards(sarcastic: np.ndarray, sincere: np.ndarray, shrinkage: float) -> np.ndarray:
+        gap = sarcastic - _WEAK_NEGATIVES * usual - (1 - _WEAK_NEGATIVES) * sincere
+        weights = np.linalg.solve(shared + shrinkage * np.eye(len(shared)), gap)
         return weights / np.sqrt(weights @ spread @ weights)
 
-    gap = sarcastic - _WEAK_NEGATIVES * usual - (1 - _WEAK_NEGATIVES) * sincere
+    sarcastic, sincere = starter.lifelike_mean(1), starter.lifelike_mean(0)
     # One round of growing the seed: the user's highest sentences join the sarcastic ones.
-    sureness = np.exp(2 * np.minimum(apart @ towards(gap), 3))
-    grown = _SUREST * len(own) / (len(own) + 10 * _FEW) * (sureness @ apart) / sureness.sum()
-    weights = towards(gap + grown)
-    return weights, -float(weights @ usual)
+    sureness = np.exp(2 * np.minimum(apart @ towards(sarcastic, sincere, _BROAD), 3))
+    grown = sarcastic + _SUREST * trust * (sureness @ apart) / sureness.sum()
+    sharp = towards(starter.mean(1), starter.mean(0), _SHARP)
+    directions = np.array([towards(grown, sincere, _BROAD), sharp])
+    return directions, -directions @ usual

@@ -2,7 +2,7 @@ import json
 import re
 from collections import Counter
 
-from sasi.finding.starter import starter_rows
+from sasi.finding.starter import shipped_starter, standardised, starter_rows
 
 RUN = 10
 
@@ -28,3 +28,14 @@ def test_no_line_shares_ten_words_with_a_public_corpus(shared):
             text = f"{row.get('title') or ''} {row['text']}"
             borrowed |= {own[run] for run in own.keys() & runs(text)}
     assert not borrowed
+
+
+def test_the_shipped_statistics_are_those_of_these_lines(encoder):
+    shipped = shipped_starter(encoder)
+    assert shipped, "the starter or the encoder has changed: run python -m sasi.finding.starter"
+    thanks = [
+        row["text"] for row in starter_rows() if (row["label"], row["device"]) == (1, "thanks")
+    ]
+    mean = standardised(encoder.vectors(thanks), shipped.centre, shipped.spread).mean(axis=0)
+    stored = shipped.means[(shipped.labels == 1) & (shipped.devices == "thanks")][0]
+    assert abs(mean - stored).max() < 0.05

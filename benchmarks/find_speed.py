@@ -1,0 +1,76 @@
+"""`sasi find` as a whole process, on one core, with no vectors cached. Needs the neural extra.
+
+python -m benchmarks.find_speed [CORPORA_DIR] [speed|memory]
+
+The peer is all layers of the same encoder in float32 over every sentence, timed on a sample.
+"""
+
+import os
+import random
+import tempfile
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from benchmarks.common import CORPORA, best_seconds, chosen, table
+from benchmarks.scale import SASI, cell, measure
+from sasi.data.corpus import read_corpus
+from sasi.features.encoder import DEFAULT_ENCODER, load_encoder
+from sasi.files.writing import write_rows
+from sasi.text.sentences import split_sentences
+
+
+def reviews():
+    rows = read_corpus([CORPORA / "amazon-reviews.jsonl"])
+    return [{key: row.get(key) for key in ("text", "title", "stars")} for row in rows]
+
+
+def peer_seconds(rows):
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    from benchmarks.encoder import in_float32, some_batches
+
+    torch.set_num_threads(1)
+    network = AutoModel.from_pretrained(DEFAULT_ENCODER, dtype=torch.float32).eval()
+    tokeniser = AutoTokenizer.from_pretrained(DEFAULT_ENCODER)
+    sentences = [sentence for row in rows for sentence in split_sentences(row["text"])]
+    batches = some_batches(sentences, len)
+    (seconds,) = best_seconds(partial(in_float32, network, tokeniser, batches, -1))
+    return seconds * sum(map(len, sentences)) / sum(map(len, chain(*batches)))
+
+
+def speed(folder):
+    rows = random.Random(0).sample(reviews(), 20_000)
+    write_rows(export := folder / "20000.jsonl", rows)
+    cold = measure(*SASI, "find", export)
+    warm, peer = measure(*SASI, "find", export), peer_seconds(rows)
+    yield cell(cold), cell(warm), f"{peer:,.0f} s", f"{peer / cold[0]:.0f}x"
+
+
+def memory(folder):
+    """Each review is the first half of one real review and the second half of another."""
+    real, lots = reviews(), random.Random(0)
+
+    def spliced():
+        one, other = (row["text"] for row in lots.sample(real, 2))
+        return lots.choice(real) | {"text": one[: len(one) // 2] + other[len(other) // 2 :]}
+
+    write_rows(export := folder / "million.jsonl", (spliced() for _ in range(1_000_000)))
+    yield "top 30", cell(measure(*SASI, "find", export))
+    ranked = folder / "ranked.jsonl"
+    yield "--all, vectors cached", cell(measure(*SASI, "find", export, "--all", "--out", ranked))
+
+
+PARTS = {
+    "speed": (speed, "20,000 reviews", ["sasi find", "again", "float32 on all", "ratio"]),
+    "memory": (memory, "A million reviews", ["list", "sasi find"]),
+}
+
+if __name__ == "__main__":
+    for part in chosen(PARTS):
+        with tempfile.TemporaryDirectory() as private:
+            os.environ["SASI_CACHE"] = private
+            load_encoder()  # prepared once for good, and so not timed
+            rows, title, headings = PARTS[part]
+            table(title, headings, rows(Path(private)))
