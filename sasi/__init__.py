@@ -22,6 +22,7 @@ _HOMES = {
     "extract_patterns": "sasi.api.grow",
     "find": "sasi.api.find",
     "get_corpus": "sasi.api.papers",
+    "label": "sasi.api.label",
     "label_by_tags": "sasi.api.papers",
     "list_corpora": "sasi.api.papers",
     "list_methods": "sasi.api.train",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
         extract_patterns as extract_patterns,
         suggest as suggest,
     )
+    from sasi.api.label import label as label
     from sasi.api.papers import (
         build_lexicon as build_lexicon,
         get_corpus as get_corpus,

@@ -8,13 +8,14 @@ from typing import Annotated, Any
 import typer
 
 from sasi import __version__
-from sasi.cli import audit, console, evaluate, explain, find, grow, papers, score, train
+from sasi.cli import audit, console, evaluate, explain, find, grow, label, papers, score, train
 from sasi.cli.options import with_option_groups
 from sasi.errors import SasiError
 
 # In the order of a user's work.
 COMMANDS: dict[str, Any] = {
     "find": find.command,
+    "label": label.command,
     "extract-patterns": grow.extract_patterns,
     "expand": grow.expand,
     "eval": evaluate.command,

@@ -1,0 +1,250 @@
+"""A labelling session: ask, learn from each answer, list the findings, and audit them."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from sasi.api.find import _Export as Export
+from sasi.api.keywords import job
+from sasi.api.results import Rows
+from sasi.data.dataset import AUDITED
+from sasi.errors import SasiError
+from sasi.files.atomic import PathName, check_output
+from sasi.finding.ranker import Ranker
+from sasi.labelling.auditing import Audit, AuditReport
+from sasi.labelling.findings import Filter, Hit, hits_of, records_of
+from sasi.labelling.learning import Learner, Progress
+from sasi.labelling.pile import Pile, Standing
+from sasi.labelling.store import LabelsFile, Question
+from sasi.models.file import save_model
+from sasi.reports.page import _UNSHOWABLE as UNSHOWABLE, Quote, percent
+
+__all__ = ["UNSHOWABLE", "Filter", "LabelSession", "Question", "label", "percent"]
+
+Answer = Literal["yes", "no", "skip"]
+
+_ANSWERS = {"yes": True, "no": False, "skip": None}
+_SKIPPED = "skipped.txt"
+_RECENT, _FEW_FINDS = 20, 1
+_EXPLAINED_IN_A_FILE = 30  # rows
+
+
+@dataclass(frozen=True)
+class Tally:
+    labelled: int
+    found: int
+    skipped: int
+    recent: list[bool]  # the latest answers, oldest first
+    drying_up: bool | None  # None while there are too few to tell
+
+
+@dataclass(frozen=True)
+class Step:
+    """An answer that can be undone."""
+
+    question: Question
+    answer: Answer
+    before: bool | None
+
+
+class LabelSession:
+    """Any thread may call it. An answer is on disk when its call returns, or it raises why not.
+
+    Sentences are asked for their own sake, and train the model. With `audit=True` the questions
+    are whole reviews, drawn at random; those answers train nothing.
+    """
+
+    def __init__(self, export: Export, out: PathName) -> None:
+        self.names = export.corpus.names
+        self._export, self._file = export, LabelsFile(out, export.paths)
+        self.out, self.notices = self._file.name, self._file.notices
+        if not self._file.path.exists():  # whoever deletes the labels means to start again
+            (self._file.folder / _SKIPPED).unlink(missing_ok=True)
+        self._asked: dict[str, Question] = {}
+        self._current: Question | None = None
+        self._steps: list[Step] = []
+        self._audit: Audit | None = None
+        self._devices: list[str] = []
+        self._learner = Learner(self._open_pile, self._lessons())
+
+    def __enter__(self) -> "LabelSession":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._learner.stop()
+
+    @property
+    def progress(self) -> Progress | None:
+        """How far the first ranking is; None once it is made."""
+        self._raise_failure()
+        return None if self._learner.standing else self._learner.progress
+
+    def wait(self) -> None:
+        """Until the ranking has learnt from every label."""
+        self._state(fresh=True)
+
+    def watch(self) -> None:
+        """Block until the session is closed, and raise whatever stops its learning."""
+        self._learner.join()
+        self._raise_failure()
+
+    def question(self, audit: bool = False) -> Question | None:
+        """What to judge next: the same until it is answered. None when nothing is left."""
+        pile, standing = self._state()
+        with self._file.reading():
+            labels, skipped = self._file.labels, self._skipped()
+            if audit:
+                question = self._begun_audit(pile, standing).question(skipped)
+            else:
+                question = self._current
+                if not question or question.key in labels or question.key in skipped:
+                    question = self._current = pile.pick(standing, labels.values(), skipped)
+            if question:
+                self._asked[question.key] = question
+            return question
+
+    def answer(self, key: str, answer: Answer) -> bool | None:
+        """Answer a question by its key, or change a label. Returns the label that it had."""
+        if answer not in _ANSWERS:
+            raise SasiError(f"an answer is 'yes', 'no' or 'skip', not {answer!r:.40}")
+        with self._file.locked():
+            known = self._file.labels.get(key)
+            if not (question := known or self._asked.get(key)):
+                raise SasiError("that text was not asked about, or its row was deleted")
+            before, said = question.sarcastic if known else None, _ANSWERS[answer]
+            if known and said in (None, before):
+                return before  # another tab was quicker
+            if said is None:
+                self._set_skipped(self._skipped() | {key})
+            else:
+                self._file.put(question, said)
+            self._steps.append(Step(replace(question, sarcastic=None), answer, before))
+        self._learner.learn(self._lessons())
+        return before
+
+    def last_step(self, audit: bool = False) -> Step | None:
+        return next((s for s in self._steps[::-1] if s.question.audited == audit), None)
+
+    def undo(self, key: str) -> None:
+        """Take back this session's latest answer to that question, which is then asked again."""
+        with self._file.locked():
+            places = [place for place, s in enumerate(self._steps) if s.question.key == key]
+            if not places:
+                return
+            step, known = self._steps[places[-1]], self._file.labels.get(key)
+            if step.answer == "skip":
+                self._set_skipped(self._skipped() - {key})
+            elif known and known.sarcastic == _ANSWERS[step.answer]:  # else changed elsewhere since
+                self._file.put(known, step.before)
+            del self._steps[places[-1]]
+            if not step.question.audited and step.before is None:
+                self._current = step.question
+        self._learner.learn(self._lessons())
+
+    def ask_skipped_again(self) -> None:
+        self._set_skipped(set())
+
+    def labels(self, search: str = "") -> list[Question]:
+        """Those whose review has all these words, newest first."""
+        self._file.refresh()
+        words = search.casefold().split()
+
+        def matches(each: Question) -> bool:
+            text = f"{each.text} {each.review} {each.row.get('title', '')} {each.product or ''}"
+            return all(map(text.casefold().__contains__, words))
+
+        return list(filter(matches, reversed(self._file.labels.values())))
+
+    def tally(self, audit: bool = False) -> Tally:
+        said = [bool(q.sarcastic) for q in self._file.labels.values() if q.audited == audit]
+        skipped = sum(key.startswith(AUDITED) == audit for key in self._skipped())
+        recent = said[-_RECENT:]
+        drying_up = sum(recent) <= _FEW_FINDS if len(recent) == _RECENT else None
+        return Tally(len(said), sum(said), skipped, recent, drying_up)
+
+    def choices(self) -> dict[str, list[str]]:
+        """The values that a `Filter` can usefully take."""
+        pile, standing = self._state()
+        self._devices = self._devices or sorted(set(standing.devices.values()) - {""})
+        return {"product": pile.products, "stars": pile.stars, "device": self._devices}
+
+    def hits(self, wanted: Filter | None = None) -> tuple[list[Hit], list[Hit]]:
+        """The confirmed rows, and the ranking of those that have no label."""
+        pile, standing = self._state(fresh=True)
+        return hits_of(pile, standing, self._file.labels.values(), wanted or Filter())
+
+    def reasons(self, hits: list[Hit]) -> list[Quote | None]:
+        """At once: None where they are still being worked out. Ask again."""
+        return self._learner.reasons(hits)
+
+    def findings(self, wanted: Filter | None = None) -> Rows:
+        """The list as a table, confirmed rows first, with all the export's columns."""
+        hits = [hit for some in self.hits(wanted) for hit in some]
+        _, standing = self._state()
+        whys = self._learner.reasons_now(standing, hits[:_EXPLAINED_IN_A_FILE])
+        inputs = [*self._export.paths, self._file.path]
+        return Rows(list(records_of(standing, hits, whys)), inputs=inputs)
+
+    def save_model(self, path: PathName, force: bool = False) -> None:
+        check_output(path, [*self._export.paths, self._file.path], force)
+        save_model(self._state(fresh=True)[1].ranked.model, path)
+
+    def begin_audit(self, afresh: bool = False) -> None:
+        """Freeze today's ranking for the audit. One that has answers stays, unless `afresh`."""
+        pile, standing = self._state(fresh=True)
+        with self._file.reading():
+            self._begun_audit(pile, standing).begin(standing, self._skipped(), afresh)
+
+    def audit_report(self) -> AuditReport | None:
+        pile, standing = self._state()
+        with self._file.reading():
+            return self._begun_audit(pile, standing).report(standing, self._skipped())
+
+    def _open_pile(self) -> Pile:
+        export = self._export
+        return Pile(Ranker(export.corpus, export.search(), export.plan, export.seed), export.seed)
+
+    def _begun_audit(self, pile: Pile, standing: Standing) -> Audit:
+        self._audit = self._audit or Audit(self._file, pile, self._export.options.random_state)
+        if not self._audit.begun:
+            self._audit.begin(standing, ())
+        return self._audit
+
+    def _state(self, fresh: bool = False) -> tuple[Pile, Standing]:
+        """Waits for the first ranking, and if `fresh` for the latest."""
+        self._file.refresh()
+        self._learner.learn(self._lessons())
+        if fresh or not self._learner.standing:
+            self._learner.wait()
+        self._raise_failure()
+        if not (self._learner.pile and self._learner.standing):
+            raise SasiError("the session was closed before its first ranking; open another")
+        return self._learner.pile, self._learner.standing
+
+    def _raise_failure(self) -> None:
+        if self._learner.failure:
+            raise self._learner.failure
+
+    def _lessons(self) -> list[Question]:
+        return [each for each in self._file.labels.values() if not each.audited]
+
+    def _skipped(self) -> set[str]:
+        """Kept out of the labels file, where they would be rows without a label."""
+        return set((self._file.read_note(_SKIPPED) or b"").decode(errors="replace").split())
+
+    def _set_skipped(self, keys: set[str]) -> None:
+        self._file.write_note(_SKIPPED, "\n".join(sorted(keys)).encode())
+
+
+@job
+def label(data: Any, out: PathName, seed: Any = None, **options: Any) -> LabelSession:
+    """Open a session on an export, and rank it in the background. Labels go to the file `out`,
+    which is continued if it exists. The keywords are those of `find`.
+    """
+    export = Export.open(data, seed, options)
+    if export.seed and os.path.realpath(out) in map(os.path.realpath, export.paths):
+        raise SasiError(f"{out} is also an input. Its labels are learnt from without `seed=`")
+    return LabelSession(export, out)
