@@ -43,10 +43,7 @@ def command(
     from sasi.web.server import serving
 
     session = label(
-        [Path(name) for name in files],
-        out,
-        seed or None,
-        **keywords(finder, columns, labels)
+        [Path(name) for name in files], out, seed or None, **keywords(finder, columns, labels)
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with session, serving(session, port, console.as_flags) as address:
