@@ -51,7 +51,7 @@ class FindOptions:
 
 
 @dataclass(frozen=True)
-class _Export:
+class Export:
     """A job's inputs, opened and checked. No long work has been done yet."""
 
     corpus: Corpus
@@ -62,7 +62,7 @@ class _Export:
     paths: list[PathName]
 
     @staticmethod
-    def open(data: Any, seed: Any, keywords: dict[str, Any]) -> "_Export":
+    def open(data: Any, seed: Any, keywords: dict[str, Any]) -> "Export":
         groups = ReadOptions, LabelOptions, TextOptions, FindOptions
         reading, labels, text, options = sort_keywords(keywords, *groups)
         if not 1 <= options.budget <= LARGEST_BUDGET:
@@ -78,13 +78,16 @@ class _Export:
             labelled = read_labelled(given, yes_no=True, strict=False, **vars(labels))
             taught = Seed.of(labelled, text.settings())
         paths: list[PathName] = [*paths_of(inputs, given), *files_named(text)]
-        return _Export(corpus, taught, plan, options, text, paths)
+        return Export(corpus, taught, plan, options, text, paths)
 
     def search(self, fewest: int = 0) -> Search:
         settings, jobs = self.text.settings(), usable_jobs(self.options.jobs)
         return search(
             self.corpus, self.plan, self.seed, settings, self.options.budget, fewest, jobs
         )
+
+    def ranker(self) -> Ranker:
+        return Ranker(self.corpus, self.search(), self.plan, self.seed)
 
 
 @dataclass(repr=False)
@@ -174,7 +177,7 @@ def find(
     every row. Without labels, `score` gives the order and is no probability. `save` is where to
     write the model. The other keywords are those of `FindOptions`, and the names of columns.
     """
-    export = _Export.open(data, seed, options)
+    export = Export.open(data, seed, options)
     check_table(out, export.paths, force)
     check_page(report, export.paths, force)
     check_output(save, export.paths, force)
@@ -221,5 +224,4 @@ def _closing_note(found: Found, written: list[PathName | None]) -> str:
 @job
 def open_ranker(data: Any, seed: Any = None, **options: Any) -> Ranker:
     """Read an export as `find` does, and keep it in memory to rank again as labels come in."""
-    export = _Export.open(data, seed, options)
-    return Ranker(export.corpus, export.search(), export.plan, export.seed)
+    return Export.open(data, seed, options).ranker()

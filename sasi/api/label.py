@@ -4,20 +4,19 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from sasi.api.find import _Export as Export
+from sasi.api.find import Export
 from sasi.api.keywords import job
 from sasi.api.results import Rows
 from sasi.data.dataset import AUDITED
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output
-from sasi.finding.ranker import Ranker
 from sasi.labelling.auditing import Audit, AuditReport
 from sasi.labelling.findings import Filter, Hit, hits_of, records_of
 from sasi.labelling.learning import Learner, Progress
 from sasi.labelling.pile import Pile, Standing
 from sasi.labelling.store import LabelsFile, Question
 from sasi.models.file import save_model
-from sasi.reports.page import _UNSHOWABLE as UNSHOWABLE, Quote, percent
+from sasi.reports.page import UNSHOWABLE, Quote, percent
 
 __all__ = ["UNSHOWABLE", "Filter", "LabelSession", "Question", "label", "percent"]
 
@@ -65,7 +64,7 @@ class LabelSession:
         self._steps: list[Step] = []
         self._audit: Audit | None = None
         self._devices: list[str] = []
-        self._learner = Learner(self._open_pile, self._lessons())
+        self._learner = Learner(lambda: Pile(export.ranker(), export.seed), self._lessons())
 
     def __enter__(self) -> "LabelSession":
         return self
@@ -202,10 +201,6 @@ class LabelSession:
         pile, standing = self._state()
         with self._file.reading():
             return self._begun_audit(pile, standing).report(standing, self._skipped())
-
-    def _open_pile(self) -> Pile:
-        export = self._export
-        return Pile(Ranker(export.corpus, export.search(), export.plan, export.seed), export.seed)
 
     def _begun_audit(self, pile: Pile, standing: Standing) -> Audit:
         self._audit = self._audit or Audit(self._file, pile, self._export.options.random_state)

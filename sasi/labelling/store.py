@@ -21,9 +21,9 @@ from sasi.data.dataset import AUDITED, PICKED, read_labelled
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output, drafting, remove_drafts, saving_labels
 from sasi.files.cells import as_name, group_key, is_missing
-from sasi.files.chunks import Record
+from sasi.files.chunks import Record, keys_of
 from sasi.files.columns import USUAL_NAMES, find_column
-from sasi.files.inputs import Input
+from sasi.files.inputs import Input, ReadOptions
 from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension
 from sasi.files.rows import Row
 from sasi.files.writing import encoder_for, write_rows
@@ -241,11 +241,11 @@ def _record(table: _Table, question: Question) -> Record:
 
 def _read_table(name: str, path: Path) -> _Table:
     _refuse_other_sheets(name, path)
-    chunks = list(Input(name, str(path)).chunks())
+    chunks = list(Input(name, str(path)).chunks(quiet=True))
     batches = [chunk.read() for chunk in chunks]
     records = [record for batch in batches for record in batch.records]
     rows = [row for batch in batches for row in batch.rows]
-    table = _Table(records, [], tuple(dict.fromkeys(h for c in chunks for h in c.headings)))
+    table = _Table(records, [], keys_of(records) or (chunks[0].headings if chunks else ()))
     text, label, source, place = map(table.heading, ("text", "label", "source", "place"))
     if chunks and not {text, label} <= set(table.headings):
         raise SasiError(
@@ -256,7 +256,7 @@ def _read_table(name: str, path: Path) -> _Table:
     if any(
         row["text"] and not is_missing(r.get(label)) for r, row in zip(records, rows, strict=True)
     ):
-        given = [Input(name, None, records)]
+        given = [Input(name, None, records, ReadOptions(text, label))]
         data = read_labelled(given, yes_no=True)
         said = data.reading.encode(data.labels) == data.reading.positive
         answers = {data.line(index) - 1: bool(yes) for index, yes in enumerate(said)}

@@ -14,7 +14,7 @@ from sasi.progress import beginning, ending
 
 _LONGEST_QUOTE, _LONGEST_NAME, _LEAD_IN, _AROUND = 600, 120, 80, 350
 # Control characters, direction overrides and lone surrogates, none of which can be shown.
-_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -96,4 +96,4 @@ def write_page(path: PathName, template: str, inputs: Iterable[PathName], /, **v
     }
     page = environment.get_template(template).render(version=__version__, **values)
     with replacing(path, inputs) as file:
-        file.write(_UNSHOWABLE.sub("\ufffd", page).encode())
+        file.write(UNSHOWABLE.sub("\ufffd", page).encode())
