@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import os
 import re
 import sys
 import zlib
@@ -16,7 +15,7 @@ from typing import IO, Any
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName
 from sasi.files.chunks import Chunk, Record, sliced
-from sasi.files.columns import USUAL_NAMES, ReadOptions, no_such_column
+from sasi.files.columns import USUAL_NAMES, ReadOptions
 from sasi.files.delimited import delimited_chunks
 from sasi.files.lines import LABEL_PREFIX, json_chunks, json_lines_chunks, plain_chunks
 from sasi.files.parquet import parquet_chunks
@@ -24,8 +23,6 @@ from sasi.files.rows import MAX_TEXT_CHARACTERS
 from sasi.files.tables import find_layout, headless_layout
 from sasi.files.workbooks import workbook_chunks
 from sasi.progress import log
-
-Paths = PathName | Sequence[PathName]
 
 DELIMITER_OF = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 JSON_LINES = (".jsonl", ".ndjson")
@@ -46,10 +43,6 @@ _REST_OF_LINE = re.compile(rb"[^\r\n]*")
 _NOT_WINDOWS = re.compile(
     rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80|\xf0\x9f|[\xc0-\xff][\x80-\xff]{3}(?<![\x84\x85\x92-\x94\xa0\xbb])|[a-z][\x8e\xc0-\xd6\xd8-\xde]"
 )
-
-
-def as_paths(paths: Paths) -> list[PathName]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def display_name(path: PathName) -> str:
@@ -208,13 +201,3 @@ def _line_blocks(pieces: Iterable[str], name: str) -> Iterator[list[str]]:
             )
     if last := _split_lines("".join(unfinished)):
         yield last
-
-
-def with_asked_columns(chunks: Iterator[Chunk], asked: str | None, strict: bool) -> Iterator[Chunk]:
-    for chunk in chunks:
-        for role in chunk.columns.absent if strict else ():
-            if role != "label":
-                raise no_such_column(
-                    chunk.name, chunk.headings, role, asked if role == "text" else None
-                )
-        yield chunk

@@ -120,15 +120,14 @@ class Columns:
     def describe(self) -> str:
         roles = [x for x in ("text", "label", *_READERS, "source", *self.keep) if x in self.taken]
         same = [x for x in roles if self.taken[x] == x.removeprefix(KEPT)]
+        same = same if same[1:] else []
         parts = [
             f"{x.removeprefix(KEPT)} from {self.taken[x]!r:.80}" for x in roles if x not in same
         ]
         if wholes := [x for x in self.wholes if x in self.headings and x != self.taken["text"]]:
             parts.append(f"cut texts from {' or '.join(map(repr, wholes))}")
         if same:
-            parts.insert(
-                0, f"column{'s' * bool(same[1:])} {', '.join(repr(self.taken[x]) for x in same)}"
-            )
+            parts.insert(0, f"columns {', '.join(repr(self.taken[x]) for x in same)}")
         return ", ".join(parts)
 
     def rows(self, records: Iterable[Any]) -> Iterator[Row]:
