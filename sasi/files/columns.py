@@ -37,6 +37,9 @@ Column = Any  # a heading, a dotted name or a number from 1; kept as a string
 Sample = Mapping[str, list[Any]]
 
 _SPACING = re.compile(r"[\s_.?:\ufeff-]+")
+# Two characters of a script without spaces, or letters that are no part of an id or a link.
+_WORD = re.compile(r"[\u2e80-\u9fff\u0e00-\u0e7f]{2}|(?<![\w/@.])[^\W\d_]+\b(?!\S*[\d/@])")
+_WORDS_IN_PROSE = 3  # on average; ids, dates, names and short notes have fewer
 _DEEPEST = 6
 _MAY_BE_NOTES = ("comment", "comments")
 
@@ -194,7 +197,7 @@ def choose_text(source: str, sample: Sample, by_content: bool) -> str | None:
     if worded and name_key(worded[0]) == "text":
         return worded[0]
     texts = {x: {cell for cell in sample[x] if isinstance(cell, str)} for x in sample}
-    prose = [x for x in sample if _is_prose(texts[x])]
+    prose = [x for x in sample if _mean_words(texts[x]) >= _WORDS_IN_PROSE]
     if not named:
         asks = len(prose) == 1 < len(sample) and prose[0].endswith("?")  # as in a survey
         if not (by_content or (asks and not heads_like_data(sample))):
@@ -204,7 +207,8 @@ def choose_text(source: str, sample: Sample, by_content: bool) -> str | None:
         return found[0] if len(found) == 1 else None
     first, *others = [x for x in named if x in prose] or [x for x in worded if sample[x]] or named
     notes = name_key(first) in _MAY_BE_NOTES
-    if prose and first not in prose and (notes or _are_numbers(sample[first])):
+    codes = sample[first] and _mean_words(texts[first]) < 0.5
+    if prose and first not in prose and (notes or codes or heads_like_data(sample)):
         raise either_column(source, "text", first, prose[0])
     for other in others if first in prose else ():
         if sum(map(len, texts[other])) * (3 if notes else 1) > sum(map(len, texts[first])):
@@ -216,13 +220,8 @@ def _are_numbers(cells: Sequence[Any]) -> bool:
     return bool(cells) and None not in map(as_number, cells)
 
 
-def _is_prose(texts: set[str]) -> bool:
-    """Three words or more on average, which ids, dates, names and short notes are not."""
-    words = sum(
-        len(re.findall(r"[\u2e80-\u9fff\u0e00-\u0e7f]{2}|[^\W\d_]+(?!\S*[\d/@])", x[:200]))
-        for x in texts
-    )
-    return words >= 3 * len(texts) > 0
+def _mean_words(texts: set[str]) -> float:
+    return sum(len(_WORD.findall(text[:200])) for text in texts) / max(len(texts), 1)
 
 
 def heads_like_data(sample: Sample) -> bool:

@@ -74,14 +74,21 @@ class Input:
     def _choose(self, chunk: Chunk) -> Columns:
         asked, records = self.options.text_column, chunk.parse()[1][:SAMPLE_ROWS]
         by_content = bool(chunk.headed) or (chunk.headed is None and len(chunk.headings) == 1)
-        columns = Columns.choose(
-            self.name, records, chunk.headings, self.options, self.keep, by_content, chunk.within
-        )
-        text = columns.taken.get("text")
-        if text is None:
-            error = no_such_column(self.name, columns.headings, "text", asked)
+        try:
+            columns = Columns.choose(
+                self.name,
+                records,
+                chunk.headings,
+                self.options,
+                self.keep,
+                by_content,
+                chunk.within,
+            )
+            if (text := columns.taken.get("text")) is None:
+                raise no_such_column(self.name, columns.headings, "text", asked)
+        except SasiError as error:
             advice = ". If it has no header row, give `no_header=True`" * (chunk.headed is False)
-            raise SasiError(f"{error}{advice}")
+            raise SasiError(f"{error}{advice}") from None
         # A number finds a column under any first row, and that row would be lost.
         if chunk.headed is False and is_position(asked):
             is_sentence = len(text.split()) > 3 or text.endswith((".", "!"))

@@ -24,6 +24,7 @@ from sasi.files.rows import SAMPLE_ROWS
 _ALL_DIGITS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _DECODER = json.JSONDecoder(strict=False)  # it takes NaN, a raw tab and half of a surrogate pair
 _BETWEEN_DOCUMENTS = re.compile(r"[\s;\ufeff]*")
+_NAMED_LISTS = 3
 LABEL_PREFIX = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")  # as fastText marks a line's label
 
 
@@ -144,6 +145,11 @@ def _table(whole: Record, names: Sequence[str]) -> list[Any]:
         isinstance(x, list) and len(x) == len(parts[0]) and not is_nested(x) for x in parts
     ):
         return [dict(zip(whole, cells, strict=True)) for cells in zip(*parts, strict=True)]
+    # A few lists may be a training set, a test set and the like; many are keyed, as by product.
+    if len(parts) > _NAMED_LISTS and all(
+        x == [] or (isinstance(x, list) and is_nested(x)) for x in parts
+    ):
+        return [{"key": key, "rows": rows} for key, rows in whole.items()]
     if not parts or not all(isinstance(x, dict) and x.keys() & parts[0].keys() for x in parts):
         return [whole]
     inner = keys_of(parts)

@@ -140,8 +140,10 @@ def test_columns_are_told_by_name_and_content(columns):
         ({"review": [5, 1, 2, 4], "opinion": TEXTS, "label": YES}, "text_column="),
         ({"kind": ["ask", "ask", "review", "ask"], "opinion": TEXTS, "n": YES}, "'opinion'"),
         ({"on": ["toy", "toy", "book", "toy"], "is": ["a", "b", "review", "c"], "x": TEXTS}, "'x'"),
+        ({"post": [f"https://a.example/p/{n}" for n in YES], "caption": TEXTS}, "text_column="),
+        ({"review": ["ask", "review"] * 2, "It was all right, I guess": TEXTS}, "no_header=True"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_two_readings_ask(columns, option):
     with pytest.raises(SasiError, match=option):
@@ -208,6 +210,7 @@ def test_prose_with_no_header_keeps_its_commas():
 
 SHAPES = {
     "keyed.json": {f"id_{n}": row for n, row in enumerate(ROWS)},
+    "grouped.json": {f"shop {n}": [row] for n, row in enumerate(ROWS)},
     "arrays.json": {"text": TEXTS, "label": YES},
     "wrapped.json": {"data": {"children": [{"kind": "t1", "data": row} for row in ROWS]}},
     "pages.json": [{"page": 1, "items": ROWS[:1]}, {"page": 2, "items": ROWS[1:]}],
