@@ -1,5 +1,6 @@
 """What a sentence has in common with the starter's: its device, and a SASI pattern."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -13,40 +14,65 @@ from sasi.finding.starter import Starter, starter_rows
 from sasi.learners.calibration import softmax
 from sasi.patterns.components import SLOT
 from sasi.patterns.listing import ListedPattern, list_patterns
-from sasi.text.word_classes import WordClasses
+from sasi.text.characters import fold
+from sasi.text.hashing import word_ids
+from sasi.text.word_classes import WordClasses, WordCounts
 
-DEVICE_NAMES = {
-    "praise": "mock praise",
-    "thanks": "mock thanks",
-    "perfect": "mock recommendation",
-    "question": "rhetorical question",
-    "surprise": "mock surprise",
-    "understatement": "understatement",
-    "hyperbole": "exaggeration",
-    "advice": "mock advice",
-    "agreement": "mock agreement",
-    "selfblame": "mock apology",
-    "heroic": "tall tale",
-    "jeer": "ridicule",
+# A device is named only where the encoder is sure of it and the sentence has its cue, if it has
+# any. Those of the starter that are missing here were wrong too often on real reviews.
+_DEVICES = {
+    "praise": ("mock praise", ""),
+    "question": ("a rhetorical question", ""),
+    "jeer": ("ridicule", ""),
+    "understatement": (
+        "understatement",
+        r"\b(?:bit|slight|minor|tad|apart from|not exactly)",
+    ),
+    "thanks": ("mock thanks", r"thanks|thank you|cheers|kudos|appreciate|grateful"),
+    "selfblame": ("a mock apology", r"sorry|my (?:fault|bad|mistake)|(?:silly|of|forgive) me"),
+    "surprise": ("mock surprise", r"wow|shock|surpris|who (?:knew|would)|guess|imagine that|gee"),
+    "agreement": (
+        "mock agreement",
+        r"^\W*(?:oh\W+|ah\W+)?(?:yes|yeah|sure|of course|right|because)",
+    ),
+    "advice": ("mock advice", r"\btip\b|as well|makes? an? |use (?:it|them)|be sure to|go ahead"),
+    "perfect": (
+        "a mock recommendation",
+        r"great|perfect|ideal|recommend|all means|for you|you(?:'ll| will) love|this is (?:it|the)",
+    ),
 }
 _SHRINKAGE = 0.5
-_SURE = 0.8
+_SURE = 0.95
+# How far above the user's usual sentence one must stand. "Ridicule" fits much that is only rude.
+_CLEAR, _CLEAR_RIDICULE = 1.0, 1.9
 
-_PATTERNS_CONSIDERED = 4000
-_FEWEST_SARCASTIC, _MOST_SINCERE = 4, 0.15  # texts that match; a share of those
-_FEWEST_WORDS = 2
+_PATTERNS_CONSIDERED = 20_000
+_COMMONEST = 120  # words; a pattern of nothing else, such as `to CW his`, shows a reader nothing
+_MOST_SINCERE = 0.15  # of the texts that a pattern matches
+_FEWEST_SARCASTIC = {1: 10, 2: 4}  # such texts, by its words; with more, two are enough
 
 
-def name_devices(starter: Starter, vectors: np.ndarray) -> list[str]:
+def name_devices(
+    starter: Starter, sentences: Sequence[str], vectors: np.ndarray, decisions: np.ndarray
+) -> list[str]:
     """Each sentence's device, or "" if unsure. The sincere kinds compete with the sarcastic."""
     within = starter.within + _SHRINKAGE * np.eye(len(starter.within))
     weights = np.linalg.solve(within, starter.means.T)
     logits = vectors @ weights - (starter.means.T * weights).sum(axis=0) / 2
     shares = softmax(logits + np.log(starter.counts))
-    return [
-        DEVICE_NAMES[starter.devices[kind]] if starter.labels[kind] and share >= _SURE else ""
-        for kind, share in zip(shares.argmax(axis=1), shares.max(axis=1), strict=True)
-    ]
+    kinds = shares.argmax(axis=1)
+    devices = starter.devices[kinds]
+    named = (starter.labels[kinds] == 1) & (shares.max(axis=1) >= _SURE)
+    named &= decisions >= np.where(devices == "jeer", _CLEAR_RIDICULE, _CLEAR)
+    names = [""] * len(sentences)
+    for row in np.flatnonzero(named & np.isin(devices, list(_DEVICES))).tolist():
+        name, cue = _DEVICES[devices[row]]
+        names[row] = name if re.search(cue, fold(sentences[row])) else ""
+    return names
+
+
+def _words(pattern: str) -> set[str]:
+    return {part for part in pattern.split() if part != SLOT and part[0].isalpha()}
 
 
 @cache
@@ -57,20 +83,36 @@ def _telling_patterns() -> tuple[WordClasses, Patterns, list[ListedPattern]]:
     classes, yes_or_no = texts.word_classes(), LabelReading("classes", (0, 1), 1)
     targets = Targets.of(yes_or_no, [row["label"] for row in rows], np.arange(len(rows)))
     candidates = extract_candidates(texts.with_word_classes(classes), edges=False)
+    counts = WordCounts.of(texts.tokens)
+    commonest = set(counts.ids[np.argsort(-counts.counts)[:_COMMONEST]].tolist())
     listed = [
         found
         for found in list_patterns(candidates, targets, False, _PATTERNS_CONSIDERED)
-        if found.counts[1] >= _FEWEST_SARCASTIC
+        if found.counts[1] >= _FEWEST_SARCASTIC.get(len(_words(found.pattern)), 2)
         and found.counts[0] <= _MOST_SINCERE * sum(found.counts.values())
-        and sum(part != SLOT and part[0].isalpha() for part in found.pattern.split())
-        >= _FEWEST_WORDS
+        and not commonest.issuperset(word_ids(list(_words(found.pattern))).tolist())
     ]
     view = Patterns(published=True, patterns=[found.pattern for found in listed])
     return classes, view, listed
 
 
-def shared_patterns(sentences: Sequence[str]) -> list[ListedPattern | None]:
-    """The most telling pattern that each sentence matches exactly, with the starter's example."""
+def shared_patterns(sentences: Sequence[str], phrases: Sequence[str]) -> list[ListedPattern | None]:
+    """The most telling pattern that each sentence matches exactly, with the starter's example.
+
+    Half of its words must stand in the phrase that raised the score. Any other is a coincidence.
+    """
     classes, view, listed = _telling_patterns()
     exact = view.transform(Texts(sentences).with_word_classes(classes)) == 1
-    return [listed[row.argmax()] if row.any() else None for row in exact]
+    marked, shared = Texts(phrases).tokens, []
+    for row, matches in enumerate(exact):
+        own = set(marked.spellings(row))
+        found = (
+            (listed[index], _words(listed[index].pattern)) for index in np.flatnonzero(matches)
+        )
+        shared.append(
+            next(
+                (p for p, words in found if words & own and 2 * len(words & own) >= len(words)),
+                None,
+            )
+        )
+    return shared

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sasi.features.texts import Texts
+from sasi.features.view import Span
 from sasi.files.rows import Row
 from sasi.finding.devices import name_devices, shared_patterns
 from sasi.finding.model import PARTS, Finder
@@ -22,8 +23,7 @@ _SAID = {
     "labels": ("labels", "like your sarcastic examples", "unlike your sarcastic examples"),
 }
 _SLIGHT = 0.05  # of a decision, which is in standard deviations of the user's sentences
-# How far above the usual one a sentence must stand to be given a device, or a pattern.
-_CLEAR, _NOTABLE = 1.0, 0.5
+_NOTABLE = 0.5  # a sentence's own decision, from which it is given a pattern
 _LONGEST_QUOTE = 110
 
 
@@ -40,9 +40,8 @@ def devices_of(finder: Finder, sentences: Sequence[str]) -> list[str]:
     if finder.words is None:  # the starter has no say in another language
         return [""] * len(sentences)
     vectors = finder.reader.vectors(Texts(sentences, finder.settings))
-    names = name_devices(load_starter(finder.reader.open()), vectors)
-    clear = finder.assess(sentences).decisions >= _CLEAR
-    return [name if is_clear else "" for name, is_clear in zip(names, clear, strict=True)]
+    starter = load_starter(finder.reader.open())
+    return name_devices(starter, sentences, vectors, finder.assess(sentences).decisions)
 
 
 def explain_rows(finder: Finder, rows: Sequence[str | Row]) -> list[Explanation | None]:
@@ -51,7 +50,7 @@ def explain_rows(finder: Finder, rows: Sequence[str | Row]) -> list[Explanation 
     assessed, result = finder.assess(rows), finder.predict(rows)
     sentences, reading, calibration = assessed.sentences, finder.reading, finder.calibration
     phrases = telling_phrases(sentences, lambda _, versions: finder.assess(versions).decisions)
-    details, positive = _details(finder, sentences), reading.positive or 0
+    details, positive = _details(finder, sentences, phrases), reading.positive or 0
     has_labels = bool(finder.record["data"]["rows"])
     found: list[Explanation | None] = []
     for place, given in enumerate(rows):
@@ -87,16 +86,17 @@ def explain_rows(finder: Finder, rows: Sequence[str | Row]) -> list[Explanation 
 
 
 def _parts(
-    finder: Finder, row: Row, text: str, parts: dict[str, float], span: tuple[int, int] | None
+    finder: Finder, row: Row, text: str, parts: dict[str, float], span: Span | None
 ) -> list[Reason]:
     """The largest first. The phrase goes with the larger of the two parts that read the words."""
     reads_phrase = max(("wording", "labels"), key=parts.__getitem__)
     reasons = []
     for part, amount in sorted(parts.items(), key=lambda item: -abs(item[1])):
         kind, raises, lowers = _SAID[part]
-        words, spans = raises if amount > 0 else lowers, ()
+        words = raises if amount > 0 else lowers
+        spans: tuple[Span, ...] = ()
         if part == reads_phrase and amount > 0 and span:
-            words, spans = f'{words}, above all "{text[slice(*span)]}"', (span,)  # type: ignore[assignment]
+            words, spans = f'{words}, above all "{text[slice(*span)]}"', (span,)
         elif part == "title" and amount:
             words += f': "{beginning(row["title"], _LONGEST_QUOTE)}"'
         elif part == "stars" and amount and finder.star_scale:
@@ -106,19 +106,20 @@ def _parts(
     return reasons
 
 
-def _details(finder: Finder, sentences: list[str]) -> list[list[Reason]]:
+def _details(
+    finder: Finder, sentences: list[str], phrases: list[Span | None]
+) -> list[list[Reason]]:
     """For each sentence, its device and a pattern, where it sounds sarcastic enough for them."""
     details: list[list[Reason]] = [
-        [Reason(DEVICE, device, 0.0, plain_words=f"it reads as {_with_article(device)}")]
-        * bool(device)
+        [Reason(DEVICE, device, 0.0, plain_words=f"it reads as {device}")] * bool(device)
         for device in devices_of(finder, sentences)
     ]
     notable = np.flatnonzero(finder.assess(sentences).decisions >= _NOTABLE)
     if finder.words is None or not len(notable):
         return details
-    for place, shared in zip(
-        notable, shared_patterns([sentences[n] for n in notable]), strict=True
-    ):
+    marked = [sentences[n][slice(*(phrases[n] or (0, 0)))] for n in notable]
+    patterns = shared_patterns([sentences[n] for n in notable], marked)
+    for place, shared in zip(notable, patterns, strict=True):
         if shared:
             example = beginning(shared.example, _LONGEST_QUOTE)
             pattern = shared.pattern.replace(SLOT, "___")
@@ -127,8 +128,3 @@ def _details(finder: Finder, sentences: list[str]) -> list[list[Reason]]:
                 Reason(SHARED_PATTERN, shared.pattern, 0.0, match="exact", plain_words=words)
             )
     return details
-
-
-def _with_article(device: str) -> str:
-    countable = device.endswith(("recommendation", "question", "apology", "tale"))
-    return "a " * countable + device

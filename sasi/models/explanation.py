@@ -86,7 +86,9 @@ class Explanation:
         said: set[int] = set()
         for reason in self.reasons:
             least = _SLIGHT * abs(chosen[0].contribution) if chosen else 0
-            if len(chosen) == count or sign * reason.contribution <= least:
+            # A finder's one marked phrase is always worth showing.
+            always = self.measure == "ranking" and reason.spans
+            if not always and (len(chosen) >= count or sign * reason.contribution <= least):
                 continue
             letters = {place for span in reason.spans for place in range(*span)}
             if (letters and said.isdisjoint(letters)) or reason.kind in _SEEN_ELSEWHERE:
