@@ -17,6 +17,7 @@ from sasi.files.columns import (
     either_column,
     find_column,
     no_such_column,
+    numbered,
     sample_of,
 )
 from sasi.files.inputs import Input
@@ -113,10 +114,14 @@ def _label_column(file: LabelledFile, asked: str | None) -> tuple[str, bool] | N
     named = all_named(sample, "label") or filled([find_column(sample, siblings)])
     if {"predicted", "score"} <= set(sample):  # in a scored file, `level` is the model's answer
         named = [x for x in [*named, "input_level"] if x != "level" and x in sample]
-    if file.given.options.no_header and len(sample) == 2:
-        named = [x for x in sample if x != text]
+    if not named and len(pair := numbered(sample)) == 2 and text in pair:
+        named = [x for x in pair if x != text]
     answers = set(map(str, sample.get("answer", [])))
-    if "reject" in answers and answers <= {"accept", "reject", "ignore"}:
+    if ("reject" in answers or (answers and not named)) and answers <= {
+        "accept",
+        "reject",
+        "ignore",
+    }:
         # Prodigy's `label` is the question that was put.
         if len(set(map(str, sample.get("label", [])))) > 1:
             raise either_column(file.given.name, "label", "label", "answer")

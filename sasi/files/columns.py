@@ -87,6 +87,11 @@ def is_position(name: str | None) -> bool:
     return bool(name and re.fullmatch(r"[0-9]{1,6}", name))
 
 
+def numbered(headings: Iterable[Any]) -> list[str]:
+    """The headings that sasi gave to columns that had none."""
+    return [x for x in headings if re.fullmatch(r"column_[0-9]+", str(x))]
+
+
 def find_column(headings: Iterable[Any], names: Iterable[str]) -> Any:
     """The heading that matches the earliest of the names or numbers, or None."""
     headings = list(headings)
@@ -202,7 +207,8 @@ def choose_text(source: str, sample: Sample, by_content: bool) -> str | None:
         asks = len(prose) == 1 < len(sample) and prose[0].endswith("?")  # as in a survey
         if not (by_content or (asks and not heads_like_data(sample))):
             return None
-        worded = prose or [x for x in sample if not _are_numbers(sample[x])]
+        own = numbered(sample) if numbered(sample)[1:] else list(sample)
+        worded = [x for x in own if x in prose] or [x for x in own if not _are_numbers(sample[x])]
         found = list(sample) if len(sample) == 1 else worded
         return found[0] if len(found) == 1 else None
     first, *others = [x for x in named if x in prose] or [x for x in worded if sample[x]] or named

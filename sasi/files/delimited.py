@@ -10,7 +10,7 @@ from itertools import chain, islice
 from sasi.errors import SasiError
 from sasi.files.cells import as_number, filled, unguard
 from sasi.files.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, Chunk, Parsed
-from sasi.files.columns import find_column
+from sasi.files.columns import find_column, numbered
 from sasi.files.rows import MAX_TEXT_CHARACTERS
 from sasi.files.tables import HEAD_ROWS, Header, Layout, drop_headings, drop_totals
 
@@ -42,7 +42,7 @@ def delimited_chunks(
     parse = partial(_parse, name, layout.header, headings.index(text) + 1 if text else 0)
     opening = list(islice(rows, 2))
     top = header.second_rows([cells for _, cells in opening]) if layout.start else 0
-    chunk = partial(Chunk, name, headings, typed=False, headed=bool(top or not layout.start))
+    chunk = partial(Chunk, name, headings, typed=False, headed=bool(top or numbered(layout.header)))
     starts: list[int] = []
     cells: list[list[str]] = []
     size = 0

@@ -119,7 +119,7 @@ def _text_file(
     if suffix in (".json", *JSON_LINES) or _JSON_OBJECT.match(start):
         return json_lines_chunks(name, chain([head], blocks), names)
     expected = DELIMITER_OF.get(suffix)
-    layout = headless_layout(head, expected) if no_header else find_layout(head, names, expected)
+    layout = (headless_layout if no_header else find_layout)(head, names, expected)
     if (
         layout is None
         or LABEL_PREFIX.search(head[0])

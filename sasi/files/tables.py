@@ -10,7 +10,7 @@ from typing import Any
 
 from sasi.files.cells import as_number, filled, is_missing, unguard
 from sasi.files.chunks import Record
-from sasi.files.columns import USUAL_NAMES, heads_like_data, name_key
+from sasi.files.columns import USUAL_NAMES, heads_like_data, name_key, numbered
 from sasi.files.rows import MAX_TEXT_CHARACTERS
 from sasi.progress import counted, log
 
@@ -35,19 +35,31 @@ def named_header(rows: Sequence[Cells], names: Sequence[str]) -> int | None:
         if keys & wanted and len(keys) > 1:
             # A cell of data may say "review" too, so a later row has to stand out.
             stands_out = len(keys) > widest or not filled(rows[index - 1])
-            below = [row for row in rows[index + 1 :] if row != cells]
-            columns = {
-                str(x): filled(y for row in below for y in row[n : n + 1])
-                for n, x in enumerate(cells)
-            }
             if (
                 not widest
                 or keys <= USUAL_KEYS | wanted
-                or (stands_out and not heads_like_data(columns))
+                or (stands_out and not _is_data(rows, index))
             ):
                 return index
         widest = max(widest, len(filled(cells)))
     return None
+
+
+def is_plainly_headed(rows: Sequence[Cells], names: Sequence[str]) -> bool:
+    """`no_header` reaches all of a job's files, and may be meant for the seed alone."""
+    first = [str(cell) for cell in rows[0]] if rows else []
+    if not first or any(len(cell.split()) > 3 for cell in first):
+        return False
+    named = set(map(name_key, first)) & set(map(name_key, names))
+    return bool(numbered(first) or (named and first[1:] and not _is_data(rows, 0)))
+
+
+def _is_data(rows: Sequence[Cells], index: int) -> bool:
+    below = [row for row in rows[index + 1 :] if row != rows[index]]
+    cells = enumerate(rows[index])
+    return heads_like_data(
+        {str(x): filled(y for row in below for y in row[n : n + 1]) for n, x in cells}
+    )
 
 
 def lone_header(rows: Sequence[Cells], names: Sequence[str]) -> int | None:
@@ -210,10 +222,12 @@ class _Attempt:
         return Layout(self.delimiter, header, index + length, padded)
 
 
-def headless_layout(lines: Sequence[str], expected: str | None) -> Layout:
+def headless_layout(lines: Sequence[str], names: Sequence[str], expected: str | None) -> Layout:
     """The columns of a table with no header: one, unless most rows agree on more."""
     attempts = _attempts(lines, expected)
     regular = max(attempts, key=lambda attempt: attempt.regularity)
+    if is_plainly_headed(regular.rows, names):
+        return regular.layout(0)
     # In prose, a space follows each comma.
     parted = regular.delimiter == "\t" or re.search(
         f"[{regular.delimiter}][^ ]", "".join(lines[:HEAD_ROWS])

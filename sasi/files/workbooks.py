@@ -13,13 +13,14 @@ from typing import IO, Any
 from sasi.errors import SasiError
 from sasi.files.cells import cell_text, filled, plain
 from sasi.files.chunks import Chunk, Record, keys_of, sliced
-from sasi.files.columns import ReadOptions, find_column
+from sasi.files.columns import ReadOptions, find_column, numbered
 from sasi.files.tables import (
     HEAD_ROWS,
     Header,
     drop_headings,
     drop_totals,
     first_full_row,
+    is_plainly_headed,
     lone_header,
     named_header,
 )
@@ -56,7 +57,7 @@ def workbook_chunks(
         log.info(f"{name} has {len(sheets)} sheets; reading only {title!r}. `sheet=` names another")
     rows = sheets[title]
     index, header = -1, Header.numbered(len(rows[0]))
-    if not options.no_header:
+    if not options.no_header or is_plainly_headed(rows[:HEAD_ROWS], names):
         index = headed[title] if headed else first_full_row(rows[:HEAD_ROWS])
         header = Header.of([str(_cell(cell)).strip() for cell in rows[index]])
     numbers = [
@@ -65,12 +66,11 @@ def workbook_chunks(
         if n > index + 1 and filled(x) and not header.is_repeated(x)
     ]
     top = header.second_rows([rows[number - 1] for number in numbers[:2]])
+    sure = bool(top or index < 0 or numbered(rows[index]))
     numbers = drop_headings(name, numbers, top)
     rows = [list(map(_cell, rows[number - 1])) for number in numbers]
     drop_totals(f"{name}, row", numbers, rows)
-    yield from sliced(
-        name, numbers, list(map(header.record, rows)), headed=bool(top or options.no_header)
-    )
+    yield from sliced(name, numbers, list(map(header.record, rows)), headed=sure)
 
 
 def _sheets(name: str, content: bytes, asked: str | None) -> dict[str, list[list[Any]]]:

@@ -203,6 +203,14 @@ def test_no_header_loses_no_row(name):
             read_labelled(name, **options)
 
 
+@pytest.mark.parametrize("sheet", ["next.csv", "next.xlsx"])
+def test_a_seed_with_no_header_goes_with_files_that_have_one(sheet):
+    table(sheet, column_1=DRY, column_2=[1, 1], place=["c.csv:2"] * 2, source=["suggest"] * 2)
+    files = [save("a.tsv", f"{FAIR[0]}\t0\n"), sheet, table("b.csv", label=[0], review=FAIR[1:])]
+    assert sarcastic(files, no_header=True) == RIGHT
+    assert texts(sheet) == DRY
+
+
 def test_prose_with_no_header_keeps_its_commas():
     lines = ["Well, it fits", "Yes, it leaks", "No, not really"]
     assert texts(save("a.csv", "\n".join(lines)), no_header=True) == lines
