@@ -27,7 +27,7 @@ from sasi.files.inputs import Input, ReadOptions
 from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension
 from sasi.files.rows import Row
 from sasi.files.writing import encoder_for, write_rows
-from sasi.progress import log
+from sasi.progress import counted, log
 
 _CONTEXT = ("stars", "title", "product", "group", "company", "book", "author", "source_text")
 _LONGEST_CELL = 30_000  # characters: what the model reads of a text, and an Excel cell holds
@@ -153,10 +153,15 @@ class LabelsFile:
                 table, torn = self._read(copy, content)
                 _write(copy, table.records)
                 self._foreign = None if content in (b"", copy.read_bytes()) else content
+            before, earlier = self.labels, self._table
             self._take(table, stamp)
+            # One may be another session's undo. More may be an editor saving a stale copy.
+            if (gone := len(before.keys() - self.labels.keys())) > (not self._foreign):
+                with self.locked():
+                    _write(kept := self.folder / f"had-{stamp[0]}-{self.path.name}", earlier.records)
+                self._notify(f"An edit took {counted(gone, 'label')} out of {self.name}; see {kept}")
             if torn:
-                self.notices.append(f"The last row of {self.name} was cut off, and is set aside.")
-                log.info(self.notices[-1])
+                self._notify(f"The last row of {self.name} was cut off, and is set aside.")
                 with self.locked():
                     self._save(self._table)
 
@@ -187,6 +192,10 @@ class LabelsFile:
     def write_note(self, name: str, content: bytes) -> None:
         with self.locked(), drafting(self.folder / name) as stream:
             stream.write(content)
+
+    def _notify(self, message: str) -> None:
+        self.notices.append(message)
+        log.info(message)
 
     def _save(self, table: _Table) -> None:
         if self._foreign:

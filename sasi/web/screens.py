@@ -24,8 +24,7 @@ from sasi.api.label import Filter, LabelSession
 from sasi.errors import SasiError
 from sasi.web import showing
 
-_PAGE_ROWS, _CONFIRMED_SHOWN = 20, 5
-_MOST_CHOICES = 500
+_PAGE_ROWS = 20
 
 screens = Blueprint("page", __name__)
 
@@ -119,20 +118,18 @@ def earlier() -> Response:
 def findings() -> Response:
     session, wanted = _session(), _filter()
     confirmed, others = session.hits(wanted)
-    only_confirmed = "confirmed" in request.args
+    only_confirmed = bool(confirmed) and "confirmed" in request.args
     paged = _paged(confirmed if only_confirmed else others)
-    first = confirmed[:_CONFIRMED_SHOWN] if paged["page"] == 1 and not only_confirmed else []
-    whys = session.reasons(first + paged["rows"])
     query = {name: value for name, value in asdict(wanted).items() if value}
     return _page(
         "findings",
         wanted=wanted,
         query=query,
-        choices={name: values[:_MOST_CHOICES] for name, values in session.choices().items()},
-        counts={"confirmed": len(confirmed), "others": len(others)},
+        choices=session.choices(),
+        confirmed=confirmed,
+        others=len(others),
         only_confirmed=only_confirmed,
-        first=first,
-        whys=whys,
+        whys=session.reasons(paged["rows"]),
         **paged,
     )
 
