@@ -18,6 +18,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from sasi.data.dataset import AUDITED, PICKED, read_labelled
+from sasi.data.labels import LabelReading, label_key
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output, drafting, remove_drafts, saving_labels
 from sasi.files.cells import as_name, group_key, is_missing
@@ -158,8 +159,12 @@ class LabelsFile:
             # One may be another session's undo. More may be an editor saving a stale copy.
             if (gone := len(before.keys() - self.labels.keys())) > (not self._foreign):
                 with self.locked():
-                    _write(kept := self.folder / f"had-{stamp[0]}-{self.path.name}", earlier.records)
-                self._notify(f"An edit took {counted(gone, 'label')} out of {self.name}; see {kept}")
+                    _write(
+                        kept := self.folder / f"had-{stamp[0]}-{self.path.name}", earlier.records
+                    )
+                self._notify(
+                    f"An edit took {counted(gone, 'label')} out of {self.name}; see {kept}"
+                )
             if torn:
                 self._notify(f"The last row of {self.name} was cut off, and is set aside.")
                 with self.locked():
@@ -269,9 +274,7 @@ def _read_table(name: str, path: Path) -> _Table:
         data = read_labelled(given, yes_no=True)
         said = data.reading.encode(data.labels) == data.reading.positive
         answers = {data.line(index) - 1: bool(yes) for index, yes in enumerate(said)}
-        classes, yes = data.reading.classes, data.reading.positive or 0
-        spellings = (1, 5) if data.reading.kind == "levels" else (classes[1 - yes], classes[yes])
-        table = replace(table, spellings=spellings)
+        table = replace(table, spellings=_spellings(data.reading))
     questions = [
         Question(
             row,
@@ -282,6 +285,13 @@ def _read_table(name: str, path: Path) -> _Table:
         for index, (record, row) in enumerate(zip(records, rows, strict=True))
     ]
     return replace(table, questions=questions)
+
+
+def _spellings(reading: LabelReading) -> tuple[Any, Any]:
+    if reading.kind == "levels":
+        return 1, 5
+    no, yes = reading.classes if reading.positive else reading.classes[::-1]
+    return (0, 1) if label_key(no) == 0 or label_key(yes) == 1 else (no, yes)
 
 
 def _refuse_other_sheets(name: str, path: Path) -> None:

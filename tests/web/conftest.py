@@ -46,7 +46,17 @@ def server(folder, pytestconfig):
     started = []
 
     def start():
-        arguments = "-m sasi label reviews.jsonl --out labels.csv --port 0 --no-browser".split()
+        arguments = [
+            "-m",
+            "sasi",
+            "label",
+            "reviews.jsonl",
+            "--out",
+            "labels.csv",
+            "--port",
+            "0",
+            "--no-browser",
+        ]
         process = subprocess.Popen(
             [sys.executable, *arguments],
             env=os.environ | {"PYTHONPATH": str(pytestconfig.rootpath)},

@@ -1,9 +1,7 @@
 from sasi.data.corpus import corpus_path
 from sasi.files.reading import read_records
 
-HOSTILE = (
-    "Oh wonderful, <img src=x onerror=alert(1)> melted on day one, just what I always wanted."
-)
+HOSTILE = "Oh wonderful, <img src=x onerror=alert(1)> melted on day one, just what I always wanted."
 REVIEWS = [
     *(
         {"text": row["text"], "stars": row["stars"], "product": row["product"]}

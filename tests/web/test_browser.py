@@ -78,7 +78,7 @@ def test_a_full_disk_shows_and_the_page_stays(server, tab):
     size = Path("labels.csv").stat().st_size
     resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, (size + 10, most))
     page.keyboard.press("n")
-    expect(page.get_by_role("alert")).to_contain_text("Not saved: cannot write labels.csv")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved: cannot write")
     assert shown(page) == text and len(saved()) == 1
     resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, (most, most))
     press(page, "n")

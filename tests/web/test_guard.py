@@ -10,7 +10,16 @@ from sasi import SasiError
 from sasi.web.server import serving
 from tests.web.samples import saved
 
-PATHS = "/ /findings /audit /earlier /findings.csv /model /static/page.js /absent".split()
+PATHS = [
+    "/",
+    "/findings",
+    "/audit",
+    "/earlier",
+    "/findings.csv",
+    "/model",
+    "/static/page.js",
+    "/absent",
+]
 
 
 def send(address, target, form=None, **headers):
