@@ -119,6 +119,8 @@ def _say_groups(by: str, groups: list[dict[str, Any]], in_full: bool) -> None:
 def _estimate(row: dict[str, Any]) -> tuple[str, str]:
     if row["low"] is None:
         return "-", "too few labels"
+    if row["low"] == row["high"]:
+        return _percent(row["estimate"]), "exact"
     return _percent(row["estimate"]), f"{_percent(row['low'])} - {_percent(row['high'])}"
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from sasi.errors import SasiError
-from sasi.evaluation.sample import Sample
 from sasi.evaluation.scored import Scored, read_parts, read_scored
 from sasi.evaluation.shares import CONFIDENCE, FEWEST_LABELS, Labels, Share
 from sasi.evaluation.sheet import ID_COLUMN, Answer, RowIds, moved, read_answers
@@ -68,7 +67,7 @@ def blind_sheet(
             )
     scored = _read(inputs, positive, by)
     ranked, ids = scored.ranked(), RowIds(scored)
-    ranks = Sample(scored.strata, scored.families[ranked], random_state).order[:count]
+    ranks = scored.sample(random_state).order[:count]
     drawn = dict.fromkeys(ranked[ranks].tolist(), Record())
     for index, row in enumerate(
         row for part in read_parts(inputs, quiet=True) for row in part.rows
@@ -131,7 +130,7 @@ def _labels(scored: Scored, answers: list[Answer]) -> tuple[Labels, np.ndarray]:
     asked = {rank: answer.positive for rank, answer in first.items()}
     drawn: dict[int, bool] = {}
     for draw in sorted(draws):
-        sample = Sample(scored.strata, scored.families[ranked], draw)
+        sample = scored.sample(draw)
         drawn |= sample.with_copies({a.rank: a.positive for a in answers if a.draw == draw})
     return Labels(scored.strata, asked, drawn | asked), ranked
 

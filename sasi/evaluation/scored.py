@@ -6,14 +6,13 @@ import zlib
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sasi.data.labels import MAX_CLASSES, Key, label_key, yes_or_no
 from sasi.errors import SasiError
-from sasi.evaluation.sample import Strata, families_of
+from sasi.evaluation.sample import Sample, Strata, families_of
 from sasi.evaluation.shares import Grouping
 from sasi.evaluation.verdicts import Verdicts, read_verdicts
 from sasi.features.texts import Texts
@@ -26,6 +25,7 @@ from sasi.progress import track
 from sasi.scoring.ranking import IN_TRAINING
 
 _NOT_LETTERS = bytes(set(range(128)) - set(string.ascii_letters.encode()))
+_COMPARED = 20_000  # rows at the start of a draw, among which copies are sought
 _ADDED = f"predicted score level rank out_of reasons sentence sentence_number {IN_TRAINING}".split()
 
 
@@ -64,9 +64,12 @@ class Scored:
         ties = [self.sketches[:, 0]] * ties_by_text
         return np.lexsort((*ties, -self.verdicts.scores, ~self.verdicts.flagged))
 
-    @cached_property
-    def families(self) -> np.ndarray:
-        return families_of(self.sketches, self.stars)
+    def sample(self, random_state: int) -> Sample:
+        families = np.arange(len(self))
+        first = Sample(self.strata, families, random_state).order[:_COMPARED]
+        rows = self.ranked()[first]
+        families[first] = -1 - families_of(self.sketches[rows], self.stars[rows])
+        return Sample(self.strata, families, random_state)
 
 
 @dataclass(frozen=True)

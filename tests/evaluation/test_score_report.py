@@ -65,3 +65,15 @@ def test_a_long_text_is_cut_around_its_first_marked_word(tmp_path):
     pieces = quote(text, explain(model_of(tmp_path), text), []).pieces
     assert any("yyyy" in piece for piece, marked in pieces if marked)
     assert sum(len(piece) for piece, _ in pieces) < 700
+
+
+def test_flags_are_not_passed_off_as_the_true_share(tmp_path):
+    model, scores = model_of(tmp_path), np.array([0.2, 0.9])
+    total = Tally.of([{"text": "a", "product": "Kettle", "stars": 1.0}] * 2, scores, scores > 0.5)
+    write_score_report(tmp_path / "r.html", model, total, [], ["in.csv"])
+    page = (tmp_path / "r.html").read_text()
+    assert "Share flagged, by product" in page and "sasi audit --by product" in page
+    model.record["data"]["rows"] = 0
+    write_score_report(tmp_path / "r.html", model, total, [], ["in.csv"])
+    page = (tmp_path / "r.html").read_text()
+    assert "2 texts were ranked" in page and "lagged" not in page
