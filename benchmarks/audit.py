@@ -17,7 +17,7 @@ from sasi.evaluation.sample import Sample, Strata
 from sasi.evaluation.shares import Grouping, RankingAudit
 from sasi.evaluation.strata import verdict_figures
 
-ROWS, AUDITS, LABELS, FLAGGED = 10_000, 200, (60, 200, 600), 300
+ROWS, AUDITS, LABELS, FLAGGED = 10_000, 200, (200, 600), 300
 SIZES = np.array([0.45, 0.25, 0.14, 0.09, 0.05, 0.02])
 RATES = np.array([0.2, 0.6, 1, 4, 0.1, 7])  # relative to each other
 # The share of positives, how many deviations higher they score, and whether the scores are
