@@ -122,6 +122,9 @@ def read_parts(inputs: Sequence[Input], quiet: bool = False) -> Iterator[Part]:
                 )
             if chosen is None:
                 chosen = chunk.columns
+                if chosen.taken.get("stars") == columns["score"]:  # here it is no rating
+                    taken = {role: x for role, x in chosen.taken.items() if role != "stars"}
+                    chosen = replace(chosen, taken=taken)
                 if _is_ranking(columns) and each.options.text_column is None:
                     chosen = replace(chosen, taken=chosen.taken | {"text": _review(chunk, columns)})
                 if not quiet:
