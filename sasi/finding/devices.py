@@ -42,9 +42,12 @@ _DEVICES = {
     ),
 }
 _SHRINKAGE = 0.5
-_SURE = 0.95
-# How far above the user's usual sentence one must stand. "Ridicule" fits much that is only rude.
-_CLEAR, _CLEAR_RIDICULE = 1.0, 1.9
+# The least share that the encoder gives the device, and the least decision of the sentence.
+# A cue is evidence too, and "ridicule" fits much that is only rude.
+_IF_CUED, _IF_UNCUED = (
+    (0.8, 0.5),
+    {"praise": (0.8, 1.0), "question": (0.95, 1.0), "jeer": (0.95, 1.9)},
+)
 
 _PATTERNS_CONSIDERED = 20_000
 _COMMONEST = 120  # words; a pattern of nothing else, such as `to CW his`, shows a reader nothing
@@ -60,14 +63,14 @@ def name_devices(
     weights = np.linalg.solve(within, starter.means.T)
     logits = vectors @ weights - (starter.means.T * weights).sum(axis=0) / 2
     shares = softmax(logits + np.log(starter.counts))
-    kinds = shares.argmax(axis=1)
-    devices = starter.devices[kinds]
-    named = (starter.labels[kinds] == 1) & (shares.max(axis=1) >= _SURE)
-    named &= decisions >= np.where(devices == "jeer", _CLEAR_RIDICULE, _CLEAR)
-    names = [""] * len(sentences)
-    for row in np.flatnonzero(named & np.isin(devices, list(_DEVICES))).tolist():
-        name, cue = _DEVICES[devices[row]]
-        names[row] = name if re.search(cue, fold(sentences[row])) else ""
+    names = []
+    for sentence, decision, own in zip(sentences, decisions, shares, strict=True):
+        kind = int(own.argmax())
+        device = str(starter.devices[kind]) if starter.labels[kind] else ""
+        name, cue = _DEVICES.get(device, ("", ""))
+        sure, clear = _IF_UNCUED.get(device, _IF_CUED)
+        is_named = own[kind] >= sure and decision >= clear and re.search(cue, fold(sentence))
+        names.append(name if is_named else "")
     return names
 
 
@@ -92,12 +95,13 @@ def _telling_patterns() -> tuple[WordClasses, Patterns, list[ListedPattern]]:
         and found.counts[0] <= _MOST_SINCERE * sum(found.counts.values())
         and not commonest.issuperset(word_ids(list(_words(found.pattern))).tolist())
     ]
+    listed.sort(key=lambda found: -len(_words(found.pattern)))
     view = Patterns(published=True, patterns=[found.pattern for found in listed])
     return classes, view, listed
 
 
 def shared_patterns(sentences: Sequence[str], phrases: Sequence[str]) -> list[ListedPattern | None]:
-    """The most telling pattern that each sentence matches exactly, with the starter's example.
+    """The fullest such pattern that each sentence matches exactly, with the starter's example.
 
     Half of its words must stand in the phrase that raised the score. Any other is a coincidence.
     """
