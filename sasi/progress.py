@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_LONG_WORD = 15
+
 log = logging.getLogger("sasi")
 
 Tracker = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
@@ -20,11 +22,15 @@ def track(steps: Iterable[T], description: str, total: int | None = None) -> Ite
 
 
 def beginning(text: str, most: int) -> str:
-    return text if len(text) <= most else text[:most] + "…"
+    """Cut between words, where a space is near."""
+    if len(text) <= most:
+        return text
+    space = text.rfind(" ", max(most - _LONG_WORD, 1), most + 1)
+    return text[: space if space > 0 else most] + "…"
 
 
 def ending(text: str, most: int) -> str:
-    return text if len(text) <= most else "…" + text[-most:]
+    return beginning(text[-most - 1 :][::-1], most)[::-1]
 
 
 def counted(count: int, noun: str) -> str:

@@ -53,12 +53,8 @@ def test_the_terminal_and_the_page_show_texts_as_text(sasi, export, monkeypatch)
     shown = re.sub(r"\x1b\[\d+m", "", run.out)
     assert shown.startswith(" 1. ") and "«" in shown and "\x1b" not in shown and "script" in shown
     page = Path("top.html").read_text(encoding="utf-8")
-    assert (
-        "<mark>" in page
-        and "&lt;script" in page
-        and "<script>" not in page
-        and "ruined carpet" in page
-    )
+    assert "<mark>" in page and "ruined carpet" in page
+    assert "&lt;/script&gt;" in page and "<script>" not in page
 
 
 def test_the_parts_add_up_and_the_marked_phrase_raises_the_score(found):
