@@ -44,7 +44,7 @@ class Audit:
         if frozen and (self._answers(frozen, skipped)[0] or self._is_current(frozen, standing)):
             return
         pile = self._pile
-        trained = pile.seeded | pile.families_of(standing.lessons)
+        trained = pile.covered(standing, standing.lessons)
         new = [row for row in standing.rows if pile.families[row] not in trained]
         known = [row for row in standing.rows if pile.families[row] in trained]
         # Rows that trained the model are in no top. They stay in the draw, or the true share

@@ -55,7 +55,7 @@ def hits_of(
             said[row] = best[row] if label.audited else label.text
     confirmed: list[Hit] = []
     others: list[Hit] = []
-    listed, ranks = pile.seeded | pile.families_of(labels), [0, 0]
+    listed, ranks = pile.covered(standing, labels), [0, 0]
     passes = _Sieve(pile, standing, wanted)
     for row in standing.rows:
         if (sure := row in said) or pile.families[row] not in listed:

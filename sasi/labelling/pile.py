@@ -12,11 +12,12 @@ import numpy as np
 from sasi.data.dataset import AUDITED, PICKED
 from sasi.features.texts import Texts
 from sasi.files.cells import as_name
+from sasi.finding.listing import _TELLING_SENTENCE as TELLING_SENTENCE
 from sasi.finding.ranker import Ranked, Ranker
 from sasi.finding.reasons import devices_of
 from sasi.finding.search import Entry
 from sasi.labelling.store import Question, product_of, text_id
-from sasi.text.copies import copy_groups
+from sasi.text.copies import KnownTexts, copy_groups
 from sasi.training.seed import Seed
 
 _EXPLORE_EVERY, _EXPLORE_AMONG = 5, 40
@@ -59,6 +60,9 @@ class Pile:
         rows = seed.texts.rows if seed else ()
         self.seed = [Question({"text": r} if isinstance(r, str) else r, "seed") for r in rows]
         self.seeded = self.families_of(self.seed)
+        if seed:
+            held = KnownTexts(seed.texts.sketches).holds(self.sketches)
+            self.seeded.update(compress(self.families, held))
         self._seed_ids = {question.ids[0] for question in self.seed}
         products = Counter(product_of(entry.row) for entry in self.entries)
         self.products = [name for name, _ in products.most_common() if name]
@@ -80,6 +84,12 @@ class Pile:
 
     def families_of(self, questions: Iterable[Question]) -> set[int]:
         return {self.families[row] for row in map(self.row_of, questions) if row is not None}
+
+    def covered(self, standing: Standing, labels: Collection[Question]) -> set[int]:
+        """The families that the seed or these labels speak of, if only by a shared sentence."""
+        said = {each.text for each in (*self.seed, *labels) if len(each.text) >= TELLING_SENTENCE}
+        sharing = compress(self.families, map(said.__contains__, standing.ranked.best_sentences))
+        return self.seeded.union(self.families_of(labels), sharing)
 
     def whole(self, row: int) -> Question:
         return Question(self.entries[row].row, AUDITED, _place(self.entries[row]))

@@ -10,6 +10,7 @@ from typing import Any
 
 import waitress
 from flask import Flask, Response, request
+from waitress import wasyncore
 
 from sasi.api.label import LabelSession
 from sasi.errors import SasiError
@@ -40,11 +41,19 @@ def serving(
     `respell` words the library's messages for whoever started the page.
     """
     app, key = make_app(session, respell), secrets.token_urlsafe(24)
+    sockets: dict[int, Any] = {}
     try:
         server: Any = waitress.create_server(
-            app, host=HOST, port=port, threads=6, max_request_body_size=_LARGEST_REQUEST, ident=""
+            app,
+            sockets,
+            host=HOST,
+            port=port,
+            threads=6,
+            max_request_body_size=_LARGEST_REQUEST,
+            ident="",
         )
     except OSError as error:
+        wasyncore.close_all(sockets)
         raise SasiError(
             f"cannot listen on port {port}: {error.strerror}; `port=0` takes a free one"
         ) from None
@@ -57,6 +66,7 @@ def serving(
         yield f"http://{HOST}:{server.effective_port}/?key={key}"
     finally:
         server.task_dispatcher.shutdown()  # a label that is being saved is finished
+        server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))  # in their own thread
 
 
 def _guard(app: Flask, key: str, port: int) -> None:
