@@ -13,12 +13,12 @@ from unittest.mock import patch
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.accuracy import SHORT_ENGLISH_SARCASM
+import sasi
+from benchmarks.accuracy import SHORT_ENGLISH_SARCASM, files
 from benchmarks.common import CORPORA, chosen, corpus, table
 from sasi.api.find import open_ranker
 from sasi.data.corpus import read_corpus
 from sasi.data.folds import assign_folds
-from sasi.evaluation.evaluate import evaluate
 from sasi.features.encoder import load_encoder
 from sasi.features.texts import TextSettings
 from sasi.finding import starter, training
@@ -158,9 +158,9 @@ def labels():
 
 
 def all_labels():
-    plans, figures = {"finder": Plan("finder", {"stars": False, "title": False})}, []
+    options, figures = {"method": "finder", "settings": {"stars": False, "title": False}}, []
     for name in chosen(SHORT_ENGLISH_SARCASM):
-        figures.append(evaluate(plans, *corpus(name)).results["finder"].metrics["macro_f1"])
+        figures.append(sasi.evaluate(**files(name), **options)["finder"]["macro_f1"])
         yield name, short(figures[-1])
     yield "mean", short(np.mean(figures))
 

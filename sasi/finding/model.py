@@ -20,7 +20,8 @@ from sasi.models.pipeline import Decider
 from sasi.stored import Stored
 from sasi.text.copies import KnownTexts
 from sasi.text.hashing import IdIndex
-from sasi.text.ragged import blocks, offsets_of
+from sasi.text.ragged import blocks, offsets_of, row_counts
+from sasi.text.tokens import WORD, Tokens
 
 # The wording is that of the highest sentence, and of a short text as a whole.
 PARTS = ("wording", "rest", "title", "stars", "labels")
@@ -48,6 +49,13 @@ class Assessment:
             np.vstack([np.zeros((0, len(PARTS))), *(each.parts for each in several)]),
             [sentence for each in several for sentence in each.sentences],
         )
+
+
+def _mostly_of(words: IdIndex, tokens: Tokens) -> np.ndarray:
+    is_word = tokens.kinds == WORD
+    known = row_counts(is_word & (words.find(tokens.words) >= 0), tokens.offsets)
+    count = row_counts(is_word, tokens.offsets)
+    return (2 * known + 1 >= count) & (count > 0)
 
 
 def stars_of(texts: Texts) -> np.ndarray:
@@ -171,7 +179,7 @@ class Finder(
             yield self.cutting.lay_out(rows[start:stop], self.settings)
 
     def assess_read(self, layout: Layout, vectors: np.ndarray) -> Assessment:
-        assessed = self.pool(layout, *self.unit_values(layout, vectors))
+        assessed = self.pool(layout, *self.unit_values(layout.units, vectors))
         if self.ngrams:
             assessed.parts[:, -1] += self.head.ngrams * self.ngrams.decide(layout.texts)[:, 0]
         return assessed
@@ -180,7 +188,7 @@ class Finder(
     def _words(self) -> IdIndex | None:
         return None if self.words is None else IdIndex(self.words)
 
-    def unit_values(self, layout: Layout, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def unit_values(self, units: Texts, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What the starter says of each unit, and what the labels add."""
         broad, sharp, labels = (
             np.einsum("uw,w->u", vectors, weights, dtype=float)
@@ -189,7 +197,7 @@ class Finder(
         broad, sharp = broad + self.head.bias[0], sharp + self.head.bias[1]
         starter = broad + _SHARP_SHARE * np.maximum(sharp - _STANDS_OUT, 0)
         # A stray sentence in another language is unlike the user's others, but not sarcastic.
-        heard = layout.familiar(self._words) if self._words else False
+        heard = _mostly_of(self._words, units.tokens) if self._words else False
         return starter * heard, labels
 
     def stars_part(self, texts: Texts) -> np.ndarray:

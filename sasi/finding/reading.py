@@ -15,10 +15,7 @@ from scipy import sparse
 from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import Row
 from sasi.stored import Stored
-from sasi.text.hashing import IdIndex
-from sasi.text.ragged import row_counts
 from sasi.text.sentences import split_sentences
-from sasi.text.tokens import WORD
 
 MOST_SENTENCES = 200  # of one text; the rest is not read
 MOST_CHARACTERS = 150 * MOST_SENTENCES
@@ -86,14 +83,6 @@ class Layout:
         """For each row, what its highest sentence would come to alone; 0 if it has none."""
         alone = np.append((values * self._alone)[self.own.indices], 0.0)
         return alone[self.best_entries(values)]
-
-    def familiar(self, words: IdIndex) -> np.ndarray:
-        """Whether each unit is mostly made of these words."""
-        tokens = self.units.tokens
-        is_word = tokens.kinds == WORD
-        known = row_counts(is_word & (words.find(tokens.words) >= 0), tokens.offsets)
-        count = row_counts(is_word, tokens.offsets)
-        return (2 * known + 1 >= count) & (count > 0)
 
 
 @dataclass

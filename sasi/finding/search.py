@@ -1,8 +1,8 @@
 """Chooses the rows of an export that the encoder reads, within a budget.
 
-A small export is read whole. Of a large one it reads a random sample, and teaches a fast student.
-The student skims every row and keeps a shortlist; the encoder then reads the best of that list in
-rounds, and the student learns from each.
+A small export is read whole. Of a large one it reads random sentences, to teach a fast student.
+The student skims every row and keeps a shortlist; the encoder probes the best of that list in
+rounds, from which the student learns, and then reads the likeliest rows whole.
 """
 
 from collections.abc import Callable
@@ -20,21 +20,21 @@ from sasi.files.rows import Row
 from sasi.finding.labels import teach
 from sasi.finding.model import Finder
 from sasi.finding.reading import MOST_CHARACTERS, Cutting
-from sasi.finding.student import Student
-from sasi.finding.training import FinderTrainer, short_text
+from sasi.finding.student import Prospects, Student
+from sasi.finding.training import BACKGROUND, FinderTrainer, some_sentences
 from sasi.models.model import has_seen
 from sasi.progress import counted, log, track
 from sasi.scoring.cores import on_cores
 from sasi.scoring.ranking import Candidate, Ranking
-from sasi.text.copies import KnownTexts
 from sasi.training.plan import Plan
 from sasi.training.pool import SENTENCE_CHARACTERS, Sample
 from sasi.training.seed import Seed
 
 DEFAULT_BUDGET = 20_000  # sentences
-_SAMPLED, _MOST_SAMPLED = 0.2, 6000  # of the budget; in sentences
-_SHORTLIST, _MOST_SHORTLISTED = 6, 60_000  # times the rows that are read; in rows
-_ROUNDS = 2
+_SAMPLED, _PROBED = 0.25, (0.15, 0.1)  # shares of the budget
+_SHORTLIST, _MOST_SHORTLISTED = 5, 40_000  # times the rows that the budget could read; in rows
+_SPARE, _ENOUGH_FOR_A_FLOOR = 4, 20
+_THRIFT = 0.1  # a short row is cheaper to read, and likelier to surprise
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,8 @@ def search(
     """The encoder reads about `budget` sentences, but at least `fewest` rows."""
     trainer = plan.recipe()
     assert isinstance(trainer, FinderTrainer)
-    cost = partial(_cost, Cutting(short_text=short_text(seed)))
+    cutting = trainer.cutting(plan, seed)
+    cost = partial(_cost, cutting)
     survey = _survey(corpus, settings, plan.random_state, cost, budget, fewest)
     everything, sample, rows = survey.everything, survey.sample, survey.rows
     if not rows:
@@ -88,44 +89,53 @@ def search(
             f"a list of {fewest:,} is more than the encoder reads of {rows:,} rows; "
             "rank them all with `all=True`, or raise `budget=`"
         )
-    taught_by = sample if everything else _within(sample, cost, _sampled(budget), 1)
-    untaught = trainer.adapt(plan, Texts([entry.row for entry in taught_by], settings), seed)
+    texts = Texts([entry.row for entry in sample], settings)
+    count = BACKGROUND if everything else min(BACKGROUND, 1 + int(_SAMPLED * budget))
+    background = some_sentences(texts, cutting, count)
+    untaught = trainer.adapt(plan, texts, background, seed)
     finder = teach(untaught, plan, seed) if seed else untaught
     if everything:
         return Search(untaught, finder, everything, rows, survey.chunks, None)
 
-    read, lessons = taught_by, _lessons(finder, taught_by)
-    student = Student.taught(finder, lessons)
-    usual = np.mean(list(map(cost, sample)))
-    size = max(min(int(_SHORTLIST * budget / usual), _MOST_SHORTLISTED), int(budget / usual))
-    waiting = _shortlist(corpus, student, survey, read, max(size, 2 * fewest), jobs)
-    for left in range(_ROUNDS, 0, -1):
-        decisions = student.assess([entry.row for entry in waiting]).decisions
-        waiting = [waiting[place] for place in np.argsort(-decisions, kind="stable")]
-        room = (budget - sum(map(cost, read))) / left
-        chosen = _within(waiting, cost, room, -(-fewest // _ROUNDS))
-        read, waiting = read + chosen, waiting[len(chosen) :]
-        if left > 1:
-            student = Student.taught(finder, lessons := lessons | _lessons(finder, chosen))
+    student = Student.taught(finder, _lessons(finder, background))
+    wanted = int(budget / np.mean(list(map(cost, sample))))
+    size = max(min(_SHORTLIST * wanted, _MOST_SHORTLISTED), wanted, 2 * fewest, 1)
+    shortlist = _shortlist(corpus, student, texts, survey, size, jobs)
+    student, read = _choose(finder, student, shortlist, budget, max(fewest, 1))
     log.info(
-        f"A fast model skimmed {counted(rows, 'row')}, and the encoder reads {len(read):,}: "
-        "a random sample and the likeliest. A larger `budget=` reads more."
+        f"A fast model skimmed {counted(rows, 'row')}, and the encoder reads the "
+        f"{len(read):,} likeliest. A larger `budget=` reads more."
     )
     return Search(untaught, finder, read, rows, survey.chunks, student)
+
+
+def _choose(
+    finder: Finder, student: Student, shortlist: list[Entry], budget: int, fewest: int
+) -> tuple[Student, list[Entry]]:
+    """Probe the likeliest rows a sentence at a time. The rest of the budget reads whole rows."""
+    rows = [entry.row for entry in shortlist]
+    costs = np.array([_cost(finder.cutting, entry) for entry in shortlist])
+
+    def ranked() -> tuple[Prospects, np.ndarray]:
+        prospects = student.prospects(rows)
+        return prospects, np.argsort(_THRIFT * np.log(costs) - prospects.decisions, kind="stable")
+
+    for share in _PROBED:
+        prospects, order = ranked()
+        likeliest = dict.fromkeys(prospects.sentences[place] for place in order)
+        probes = [text for text in likeliest if text not in student.lessons][: int(share * budget)]
+        lessons = student.lessons | _lessons(finder, Texts(probes, finder.settings))
+        student = Student.taught(finder, lessons)
+    prospects, order = ranked()
+    # A short text's reading as a whole, or a title, remains even if its sentences are all read.
+    spent = (costs * np.maximum(prospects.unread, 0.5))[order].cumsum()
+    fitting = int(spent.searchsorted(budget - len(student.lessons), "right"))
+    return student, [shortlist[place] for place in order[: max(fitting, fewest)]]
 
 
 def _cost(cutting: Cutting, entry: Entry) -> float:
     """In sentences of ordinary length."""
     return max(1, cutting.characters_read(entry.row["text"]) / SENTENCE_CHARACTERS)
-
-
-def _sampled(budget: int) -> float:
-    return min(_SAMPLED * budget, _MOST_SAMPLED)
-
-
-def _within(entries: list[Entry], cost: Cost, room: float, fewest: int) -> list[Entry]:
-    fitting = np.cumsum(list(map(cost, entries))).searchsorted(room, "right")
-    return entries[: max(int(fitting), fewest)]
 
 
 @dataclass(frozen=True)
@@ -158,48 +168,36 @@ def _survey(
     return _Survey(everything, [row["entry"] for row in sample.rows()], rows, chunks)
 
 
-def _lessons(finder: Finder, entries: list[Entry]) -> dict[str, float]:
-    """Have the encoder read these rows. Each unit's value is a lesson for the student."""
-    lessons: dict[str, float] = {}
-    for layout in finder.layouts([entry.row for entry in entries]):
-        starter, labels = finder.unit_values(layout, finder.reader.vectors(layout.units))
-        values = finder.head.slope * starter + labels
-        lessons |= zip(layout.units.strings, values.tolist(), strict=True)
-    return lessons
+def _lessons(finder: Finder, units: Texts) -> dict[str, float]:
+    """Have the encoder read these. Each one's value is a lesson for the student."""
+    starter, labels = finder.unit_values(units, finder.reader.vectors(units))
+    values = finder.head.slope * starter + labels
+    return dict(zip(units.strings, values.tolist(), strict=True))
 
 
 def _shortlist(
-    corpus: Corpus,
-    student: Student,
-    survey: _Survey,
-    read: list[Entry],
-    size: int,
-    jobs: int | None,
+    corpus: Corpus, student: Student, sample: Texts, survey: _Survey, size: int, jobs: int | None
 ) -> list[Entry]:
-    """The `size` rows that the student likes best, without copies or rows that are known."""
-    settings = student.finder.settings
-    known = KnownTexts(Texts([entry.row for entry in read], settings).sketches)
+    """The `size` rows that the student likes best, without copies or the seed's texts."""
     # Rows far below the list's likely end need not be compared with the others.
-    unread, wanted = survey.sample[len(read) :], 4 * size / survey.rows
-    floor = -np.inf
-    if wanted < 1 and wanted * len(unread) >= 20:
-        skimmed = student.skim(Texts([entry.row for entry in unread], settings))
-        floor = float(np.quantile(skimmed, 1 - wanted))
+    share, floor = _SPARE * size / survey.rows, -np.inf
+    if share < 1 and share * len(sample) >= _ENOUGH_FOR_A_FLOOR:
+        floor = float(np.quantile(student.skim(sample), 1 - share))
     ranking = Ranking(size)
-    skim = partial(_skim, student, known, floor)
+    skim = partial(_skim, student, floor)
     with closing(on_cores(skim, corpus.chunks(), jobs)) as results:
         for candidates in track(results, "Skimming every row", survey.chunks):
             ranking.add(candidates)
     return [Entry(found.row, found.record, **found.added) for found in ranking.best()]
 
 
-def _skim(student: Student, known: KnownTexts, floor: float, chunk: Chunk) -> list[Candidate]:
+def _skim(student: Student, floor: float, chunk: Chunk) -> list[Candidate]:
     entries = [entry for entry in entries_of(chunk) if entry.row["text"]]
     texts = Texts([entry.row for entry in entries], student.finder.settings)
     decisions = student.skim(texts)
     high = np.flatnonzero(decisions >= floor)
     texts = Texts(texts.take(high).rows, texts.settings)
-    new = ~known.holds(texts.sketches) & ~has_seen(student.finder, texts)
+    new = ~has_seen(student.finder, texts)
     return [
         Candidate(
             decisions[place],

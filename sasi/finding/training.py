@@ -1,6 +1,7 @@
 """Fits a finder in two steps: the starter against the user's own texts, then labels on top."""
 
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
 
@@ -49,12 +50,17 @@ class FinderTrainer:
         if pool and len(pool.sample):
             usable = np.flatnonzero(pool.open_to(seed.texts, pool.sample))
             background = pool.sample.take(usable).extend(background)
-        return teach(self.adapt(plan, background, seed), plan, seed)
+        sentences = some_sentences(background, self.cutting(plan, seed), BACKGROUND)
+        return teach(self.adapt(plan, background, sentences, seed), plan, seed)
 
-    def adapt(self, plan: Plan, sample: Texts, seed: Seed | None) -> Finder:
-        """A finder for texts like this random sample. It has not yet learnt from the seed."""
-        cutting = Cutting(plan.expansion.language, short_text(seed), self.title)
-        sentences = _first_sentences(sample, cutting)
+    def cutting(self, plan: Plan, seed: Seed | None) -> Cutting:
+        """Texts as long as the labelled ones are read whole, which is how they were judged."""
+        usual = np.quantile(list(map(len, seed.texts.strings)), 0.95) if seed else 0
+        longest = int(np.clip(usual, SHORT_TEXT, _LONGEST_WHOLE))
+        return Cutting(plan.expansion.language, longest, self.title)
+
+    def adapt(self, plan: Plan, sample: Texts, sentences: Texts, seed: Seed | None) -> Finder:
+        """A finder for texts like this sample and some of its sentences, before any label."""
         english = plan.expansion.language.lower().startswith("en") and _is_english(sentences)
         if not (english or seed):
             raise SasiError(
@@ -82,7 +88,7 @@ class FinderTrainer:
         no_labels = Targets.of(YES_OR_NO, [], np.zeros(0, int))
         return Finder(
             reader,
-            cutting,
+            self.cutting(plan, seed),
             starter_words() if english else None,
             StarScale.of(stars_of(sample)) if self.stars else None,
             Head(weights, bias, np.zeros(encoder.width)),
@@ -101,19 +107,11 @@ def finder(
     return FinderTrainer(encoder, layer, stars, title)
 
 
-def short_text(seed: Seed | None) -> int:
-    """Texts as long as the labelled ones are read whole, which is how they were judged."""
-    usual = np.quantile(list(map(len, seed.texts.strings)), 0.95) if seed else 0
-    return int(np.clip(usual, SHORT_TEXT, _LONGEST_WHOLE))
-
-
-def _first_sentences(sample: Texts, cutting: Cutting) -> Texts:
-    sentences: dict[str, None] = {}
-    for text in sample.strings:
-        sentences |= dict.fromkeys(cutting.sentences(text))
-        if len(sentences) >= BACKGROUND:
-            break
-    return Texts(list(sentences), sample.settings)
+def some_sentences(sample: Texts, cutting: Cutting, count: int) -> Texts:
+    """Drawn from many texts, which tells more than the same number from a few."""
+    cut = (sentence for text in sample.strings[:count] for sentence in cutting.sentences(text))
+    drawn = sorted(set(cut), key=lambda sentence: (crc32(sentence.encode()), sentence))
+    return Texts(drawn[:count], sample.settings)
 
 
 def _is_english(sentences: Texts) -> bool:
