@@ -23,7 +23,7 @@ from sasi.scoring.cores import on_cores
 from sasi.text.copies import copy_groups
 from sasi.text.ragged import offsets_of
 
-_TELLING_SENTENCE = 40  # characters; two reviews may share a shorter one by chance
+TELLING_SENTENCE = 40  # characters; two reviews may share a shorter one by chance
 _SURELY_READ = 100  # so many rows at the head of a whole ranking are never mere estimates
 
 
@@ -73,7 +73,7 @@ def best_findings(finder: Finder, ranked: list[Finding], top: int) -> list[Findi
     return [
         finding
         for place, finding in enumerate(new)
-        if place in firsts or len(finding.sentence) < _TELLING_SENTENCE
+        if place in firsts or len(finding.sentence) < TELLING_SENTENCE
     ][:top]
 
 

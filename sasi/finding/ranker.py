@@ -14,7 +14,6 @@ from sasi.finding.listing import Estimator, passages, read_findings
 from sasi.finding.model import Assessment, Finder
 from sasi.finding.search import Search
 from sasi.progress import track
-from sasi.text.copies import copy_groups
 from sasi.training.plan import Plan
 from sasi.training.seed import Seed
 
@@ -63,10 +62,6 @@ class Ranker:
     def vectors(self) -> np.ndarray:
         own = self._layout.own
         return self._vectors[own.indices[own.indptr[-len(self.sentences) - 1 : -1]]]
-
-    def copy_groups(self) -> np.ndarray:
-        """A number for each entry, which near copies share."""
-        return copy_groups(Texts([entry.row for entry in self.entries]).sketches)
 
     def model(self, labels: Sequence[Label] = ()) -> Finder:
         """Taught by the seed and these labels."""

@@ -12,7 +12,7 @@ import numpy as np
 from sasi.data.dataset import AUDITED, PICKED
 from sasi.features.texts import Texts
 from sasi.files.cells import as_name
-from sasi.finding.listing import _TELLING_SENTENCE as TELLING_SENTENCE
+from sasi.finding.listing import TELLING_SENTENCE
 from sasi.finding.ranker import Ranked, Ranker
 from sasi.finding.reasons import devices_of
 from sasi.finding.search import Entry
