@@ -51,7 +51,8 @@ class Assessment:
         )
 
 
-def _mostly_of(words: IdIndex, tokens: Tokens) -> np.ndarray:
+def mostly_of(words: IdIndex, tokens: Tokens) -> np.ndarray:
+    """Whether each text is mostly made of these words."""
     is_word = tokens.kinds == WORD
     known = row_counts(is_word & (words.find(tokens.words) >= 0), tokens.offsets)
     count = row_counts(is_word, tokens.offsets)
@@ -197,7 +198,7 @@ class Finder(
         broad, sharp = broad + self.head.bias[0], sharp + self.head.bias[1]
         starter = broad + _SHARP_SHARE * np.maximum(sharp - _STANDS_OUT, 0)
         # A stray sentence in another language is unlike the user's others, but not sarcastic.
-        heard = _mostly_of(self._words, units.tokens) if self._words else False
+        heard = mostly_of(self._words, units.tokens) if self._words else False
         return starter * heard, labels
 
     def stars_part(self, texts: Texts) -> np.ndarray:

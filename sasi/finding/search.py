@@ -79,7 +79,10 @@ def search(
     trainer = plan.recipe()
     assert isinstance(trainer, FinderTrainer)
     cutting = trainer.cutting(plan, seed)
-    cost = partial(_cost, cutting)
+
+    def cost(entry: Entry) -> float:
+        return _cost(cutting, entry.row["text"])
+
     survey = _survey(corpus, settings, plan.random_state, cost, budget, fewest)
     everything, sample, rows = survey.everything, survey.sample, survey.rows
     if not rows:
@@ -92,7 +95,8 @@ def search(
     texts = Texts([entry.row for entry in sample], settings)
     count = BACKGROUND if everything else min(BACKGROUND, 1 + int(_SAMPLED * budget))
     background = some_sentences(texts, cutting, count)
-    untaught = trainer.adapt(plan, texts, background, seed)
+    total = sum(map(cost, everything)) or budget
+    untaught = trainer.adapt(plan, texts, background, seed, max(total - len(background), 0))
     finder = teach(untaught, plan, seed) if seed else untaught
     if everything:
         return Search(untaught, finder, everything, rows, survey.chunks, None)
@@ -113,11 +117,11 @@ def _choose(
     finder: Finder, student: Student, shortlist: list[Entry], budget: int, fewest: int
 ) -> tuple[Student, list[Entry]]:
     """Probe the likeliest rows a sentence at a time. The rest of the budget reads whole rows."""
-    rows = [entry.row for entry in shortlist]
-    costs = np.array([_cost(finder.cutting, entry) for entry in shortlist])
+    layouts = list(finder.layouts([entry.row for entry in shortlist]))
+    costs = np.array([_cost(finder.cutting, entry.row["text"]) for entry in shortlist])
 
     def ranked() -> tuple[Prospects, np.ndarray]:
-        prospects = student.prospects(rows)
+        prospects = student.prospects(layouts)
         return prospects, np.argsort(_THRIFT * np.log(costs) - prospects.decisions, kind="stable")
 
     for share in _PROBED:
@@ -133,9 +137,9 @@ def _choose(
     return student, [shortlist[place] for place in order[: max(fitting, fewest)]]
 
 
-def _cost(cutting: Cutting, entry: Entry) -> float:
+def _cost(cutting: Cutting, text: str) -> float:
     """In sentences of ordinary length."""
-    return max(1, cutting.characters_read(entry.row["text"]) / SENTENCE_CHARACTERS)
+    return max(1, cutting.characters_read(text) / SENTENCE_CHARACTERS)
 
 
 @dataclass(frozen=True)
@@ -182,7 +186,7 @@ def _shortlist(
     # Rows far below the list's likely end need not be compared with the others.
     share, floor = _SPARE * size / survey.rows, -np.inf
     if share < 1 and share * len(sample) >= _ENOUGH_FOR_A_FLOOR:
-        floor = float(np.quantile(student.skim(sample), 1 - share))
+        floor = float(np.quantile(_worth(student, sample), 1 - share))
     ranking = Ranking(size)
     skim = partial(_skim, student, floor)
     with closing(on_cores(skim, corpus.chunks(), jobs)) as results:
@@ -191,10 +195,15 @@ def _shortlist(
     return [Entry(found.row, found.record, **found.added) for found in ranking.best()]
 
 
+def _worth(student: Student, texts: Texts) -> np.ndarray:
+    costs = [_cost(student.finder.cutting, text) for text in texts.strings]
+    return student.skim(texts) - _THRIFT * np.log(costs)
+
+
 def _skim(student: Student, floor: float, chunk: Chunk) -> list[Candidate]:
     entries = [entry for entry in entries_of(chunk) if entry.row["text"]]
     texts = Texts([entry.row for entry in entries], student.finder.settings)
-    decisions = student.skim(texts)
+    decisions = _worth(student, texts)
     high = np.flatnonzero(decisions >= floor)
     texts = Texts(texts.take(high).rows, texts.settings)
     new = ~has_seen(student.finder, texts)

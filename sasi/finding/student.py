@@ -9,7 +9,7 @@ from sasi.data.targets import Split, Targets
 from sasi.features.texts import Texts
 from sasi.files.rows import Row
 from sasi.finding.model import PARTS, Assessment, Finder
-from sasi.finding.reading import MOST_CHARACTERS, Layout, sentence_weight
+from sasi.finding.reading import Layout
 from sasi.finding.starter import starter_rows
 from sasi.finding.training import YES_OR_NO
 from sasi.models.methods import hybrid
@@ -18,7 +18,8 @@ from sasi.training.fitting import fit_views
 
 _MOST_LESSONS = 15_000  # units
 _REACH = 4.0  # the values that become the soft labels 0 and 1, in standard deviations
-_CAUTION = 2
+_CAUTION = 2  # so many read sentences pass half of their surprise on
+_SKIMMED = 0.5  # from the guess at a text as one unit to its pooled value
 _STARTER_WEIGHT, _STARTER_GAP = 0.1, 2.0
 
 
@@ -74,9 +75,9 @@ class Student:
         """An estimate of `Finder.assess`, sentence by sentence."""
         return Assessment.join([self._estimate(layout)[0] for layout in self.finder.layouts(rows)])
 
-    def prospects(self, rows: Sequence[Row]) -> Prospects:
+    def prospects(self, layouts: Sequence[Layout]) -> Prospects:
         found = Prospects([], [], [])
-        for layout in self.finder.layouts(rows):
+        for layout in layouts:
             said, guesses, unread = self._estimate(layout)
             found.decisions.extend(said.decisions.tolist())
             found.unread.extend(layout.own @ unread / layout.own.sum(axis=1).clip(1e-9))
@@ -99,6 +100,4 @@ class Student:
 
     def skim(self, texts: Texts) -> np.ndarray:
         """A rougher estimate of the decisions, from whole texts: several times as fast."""
-        lengths = np.array([min(len(text), MOST_CHARACTERS) for text in texts.strings])
-        weights = np.maximum(list(map(sentence_weight, texts.strings)), lengths / 100)
-        return self._guess(texts) * weights / (weights + 1) + self.finder.stars_part(texts)
+        return _SKIMMED * self._guess(texts) + self.finder.stars_part(texts)

@@ -1,6 +1,7 @@
 """Fits a finder in two steps: the starter against the user's own texts, then labels on top."""
 
 from dataclasses import dataclass
+from time import monotonic
 from zlib import crc32
 
 import numpy as np
@@ -11,11 +12,14 @@ from sasi.errors import SasiError
 from sasi.features.encoder import DEFAULT_ENCODER, load_encoder
 from sasi.features.texts import Texts
 from sasi.finding.labels import teach, usual_calibration
-from sasi.finding.model import Finder, Head, Reader, StarScale, stars_of
+from sasi.finding.model import Finder, Head, Reader, StarScale, mostly_of, stars_of
 from sasi.finding.reading import SHORT_TEXT, Cutting
-from sasi.finding.starter import Starter, load_starter, starter_words
+from sasi.finding.starter import Starter, load_starter, standardised, starter_words
 from sasi.models.methods import require
-from sasi.progress import log
+from sasi.progress import counted, log
+from sasi.text.hashing import IdIndex
+from sasi.text.ragged import row_counts
+from sasi.text.sentences import language_code
 from sasi.text.tokens import WORD
 from sasi.training.fitting import make_record
 from sasi.training.plan import Plan
@@ -31,7 +35,7 @@ _SUREST = 0.35  # how far the sarcastic mean moves towards the user's highest se
 _BROAD, _SHARP = 1.5, 0.15  # the two directions' shrinkage
 _FEW_FOR_MEAN, _FEW = 50, 500  # so many sentences count half; a covariance needs more
 _LONGEST_WHOLE = 1200  # characters: about as much as the encoder reads of one text
-_FEWEST_ENGLISH_WORDS = 0.5
+_NOTABLY_FOREIGN, _MOSTLY_FOREIGN = 0.15, 0.75  # shares of the words
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,16 @@ class FinderTrainer:
         longest = int(np.clip(usual, SHORT_TEXT, _LONGEST_WHOLE))
         return Cutting(plan.expansion.language, longest, self.title)
 
-    def adapt(self, plan: Plan, sample: Texts, sentences: Texts, seed: Seed | None) -> Finder:
-        """A finder for texts like this sample and some of its sentences, before any label."""
-        english = plan.expansion.language.lower().startswith("en") and _is_english(sentences)
+    def adapt(
+        self, plan: Plan, sample: Texts, sentences: Texts, seed: Seed | None, to_follow: float = 0
+    ) -> Finder:
+        """A finder for texts like this sample and some of its sentences, before any label.
+
+        If the encoder has many sentences `to_follow`, a note says how long they will take.
+        """
+        english = (
+            _english_ones(sentences) if language_code(plan.expansion.language) == "en" else None
+        )
         if not (english or seed):
             raise SasiError(
                 "these texts are not in English, and without labels sasi knows only English "
@@ -70,21 +81,21 @@ class FinderTrainer:
             )
         name = self.encoder or (DEFAULT_ENCODER if english else MULTILINGUAL_ENCODER)
         encoder = load_encoder(name, self.layer)
-        if english:
-            starter = load_starter(encoder)
-            centre, spread = starter.centre, starter.spread
-        else:
+        starter = load_starter(encoder) if english else None
+        if not starter:
             log.info(f"The texts are not in English: {name} reads them, and only labels count.")
-            raw = encoder.vectors(sentences.tokens.texts).astype(np.float32)
-            centre, spread = (
-                raw.mean(axis=0),
-                (raw.var(axis=0) + raw.var(axis=0).mean() / 10) ** 0.5,
-            )
-            spread[spread == 0] = 1
+        started = monotonic()
+        raw = encoder.vectors((english or sentences).tokens.texts).astype(np.float32)
+        if (minutes := round((monotonic() - started) / len(raw) * to_follow / 60)) > 0:
+            log.info(f"The encoder needs about {counted(minutes, 'more minute')}.")
+        if starter:
+            centre, spread = starter.centre, starter.spread
+            weights, bias = _directions(starter, standardised(raw, centre, spread))
+        else:
+            variances = raw.var(axis=0)
+            centre, spread = raw.mean(axis=0), np.sqrt(variances + variances.mean() / 10 + 1e-6)
+            weights, bias = np.zeros((2, encoder.width)), np.zeros(2)
         reader = Reader(encoder.name, self.layer, encoder.checksum, centre, spread)
-        weights, bias = np.zeros((2, encoder.width)), np.zeros(2)
-        if english:
-            weights, bias = _directions(starter, reader.vectors(sentences))
         no_labels = Targets.of(YES_OR_NO, [], np.zeros(0, int))
         return Finder(
             reader,
@@ -111,12 +122,21 @@ def some_sentences(sample: Texts, cutting: Cutting, count: int) -> Texts:
     """Drawn from many texts, which tells more than the same number from a few."""
     cut = (sentence for text in sample.strings[:count] for sentence in cutting.sentences(text))
     drawn = sorted(set(cut), key=lambda sentence: (crc32(sentence.encode()), sentence))
+    if not drawn:
+        raise SasiError("the texts hold nothing but spacing and markup; check `text_column=`")
     return Texts(drawn[:count], sample.settings)
 
 
-def _is_english(sentences: Texts) -> bool:
-    words = sentences.tokens.words[sentences.tokens.kinds == WORD]
-    return np.isin(words, starter_words()).sum() >= _FEWEST_ENGLISH_WORDS * len(words)
+def _english_ones(sentences: Texts) -> Texts | None:
+    """None if nearly all are in another language."""
+    tokens = sentences.tokens
+    words = row_counts(tokens.kinds == WORD, tokens.offsets)
+    english = mostly_of(IdIndex(starter_words()), tokens) | (words == 0)
+    if (foreign := words @ ~english / max(words.sum(), 1)) > _MOSTLY_FOREIGN:
+        return None
+    if foreign > _NOTABLY_FOREIGN:
+        log.warning(f"About {foreign:.0%} of the text is not English; only labels can rank that.")
+    return sentences.take(np.flatnonzero(english))
 
 
 def _directions(starter: Starter, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
