@@ -20,7 +20,7 @@ START, FIRST = 0, 1
 UNMERGED_ROWS = 2
 
 
-class Part(NamedTuple):
+class PartialMatch(NamedTuple):
     """A way to match some of a run's components."""
 
     components: int
@@ -36,12 +36,12 @@ class ReachRecipes:
         self.steps: dict[tuple[int, int], int] = {}  # (code, row): read on to that component
         self.choices: dict[tuple[int, int], int] = {}  # (row, row): whichever ends earlier
         self.stages = [0] * (FIRST + 2 * codes)  # a row needs only rows of lower stages
-        self._parts: dict[tuple[Coded, bool], list[Part]] = {}
+        self._parts: dict[tuple[Coded, bool], list[PartialMatch]] = {}
 
-    def parts(self, run: Coded, mirrored: bool) -> list[Part]:
+    def parts(self, run: Coded, mirrored: bool) -> list[PartialMatch]:
         """Every way to match some of the run's components in order, from none to all."""
         if not run:
-            return [Part(0, False, START)]
+            return [PartialMatch(0, False, START)]
         if (run, mirrored) not in self._parts:
             last = run[-1]
             rows: dict[tuple[int, bool], set[int]] = {}
@@ -50,7 +50,9 @@ class ReachRecipes:
                 with_last = components + 1, has_literal or last != SLOT_CODE
                 rows.setdefault(with_last, set()).add(self._step(row, last, mirrored))
             self._parts[run, mirrored] = [
-                Part(*kind, row) for kind in rows for row in self._merged(sorted(rows[kind]))
+                PartialMatch(*kind, row)
+                for kind in rows
+                for row in self._merged(sorted(rows[kind]))
             ]
         return self._parts[run, mirrored]
 
