@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from sasi.cli.app import main
+from sasi.errors import SasiError
+from sasi.features.encoder import load_encoder
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -56,3 +58,12 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("../shared is absent: the public corpora are not distributed with sasi")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def encoder(private_cache):
+    """The default one: the starter's statistics are shipped for no other."""
+    try:
+        return load_encoder()
+    except SasiError as error:
+        pytest.skip(f"the default encoder is not to be had: {error}")

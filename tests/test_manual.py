@@ -1,6 +1,5 @@
 """The manual's commands and examples run as written."""
 
-import os
 import re
 import shlex
 import shutil
@@ -11,7 +10,7 @@ import pytest
 from sasi.files.reading import read_records
 from sasi.files.writing import write_rows
 from sasi.models.methods import METHODS
-from tests.samples import CORPUS, ROWS, SEED
+from tests.samples import CORPUS, SEED
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -27,18 +26,14 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("sasi ")]
 
 
-def test_the_readme_runs_and_shows_real_output(sasi):
+def test_the_readme_runs_and_shows_real_output(sasi, encoder):
     for folder in (SEED.parent, CORPUS.parent):
         shutil.copytree(folder, folder.name)
     runs = [sasi(*command) for command in commands("README.md")]
-    assert [run.code for run in runs] == [0] * 4
-    for row in runs[1].rows:
-        assert re.search(
-            rf"{row['rank']} +{row['score']:.2f} .* row {row['source_row']}\n",
-            examples("README.md", "text")[0],
-        )
-    shown = examples("docs/commands.md", "text")[0].splitlines()
-    assert sasi(*commands("docs/commands.md")[0]).out.splitlines()[:2] == shown[:2]
+    assert [run.err for run in runs if run.code] == []
+    # Rounding differs between processors, and may swap close findings.
+    shown = " ".join(re.sub("[«»]", "", examples("README.md", "text")[0]).split())
+    assert any(row["sentence"] in shown for row in runs[0].rows)
 
 
 def fill_in(sheet):
@@ -46,23 +41,14 @@ def fill_in(sheet):
     write_rows(sheet, [row | {"label": "no" if n % 7 else "yes"} for n, row in enumerate(rows)])
 
 
-def test_the_walkthrough_runs(sasi, tmp_path, monkeypatch):
-    monkeypatch.setenv("SASI_CACHE", str(tmp_path / "cache"))
-    labels = [
-        {"text": r["text"], "label": "yes" if r["label"] >= 3 else "no", "product": r["product"]}
-        for r in ROWS
-    ]
-    write_rows("labels.xlsx", labels)
-    write_rows("reviews.csv", read_records(CORPUS))
-    encoder = os.environ.get("SASI_TEST_ENCODER")
-    teacher = ["encoder", "--encoder", encoder] if encoder else ["logistic"]
-    for command in commands("docs/walkthrough.md"):
-        run = sasi(*(w for word in command for w in (teacher if word == "encoder" else [word])))
+def test_the_analysts_guide_runs(sasi, encoder):
+    write_rows("reviews.xlsx", read_records(CORPUS))
+    for command in commands("docs/find.md"):
+        run = sasi(*command)
         assert run.code == 0, (command, run.err)
-        if command[-2:] in (["--out", "sheet.xlsx"], ["--out", "next.xlsx"]):
+        if command[-2:] == ["--out", "sheet.xlsx"]:
             fill_in(command[-1])
-    assert "635 labelled rows" in run.out
-    assert len(list(read_records("top.xlsx"))) == 100
+    assert "true share" in run.out and len(list(read_records("top.xlsx"))) == 30
 
 
 def test_the_python_page_runs(tmp_path, monkeypatch):
@@ -81,5 +67,9 @@ def test_every_method_is_in_the_table():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]

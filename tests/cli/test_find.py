@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sasi import SasiError, find, load
-from sasi.features.encoder import load_encoder
+from sasi import find, load
 from sasi.files.writing import write_rows
 from sasi.models.explanation import without
 from tests.scoring.files import REVIEWS, read
@@ -22,11 +21,7 @@ EXPORT = [
 
 
 @pytest.fixture(scope="module")
-def found(private_cache):
-    try:
-        load_encoder()
-    except SasiError as error:
-        pytest.skip(f"the default encoder is not to be had: {error}")
+def found(encoder):
     return find(EXPORT, top=8)
 
 
