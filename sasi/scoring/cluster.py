@@ -4,6 +4,7 @@ import logging
 import pickle
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
+from contextlib import closing
 from typing import Any
 
 from sasi import __version__
@@ -20,6 +21,9 @@ _RESUME = "run the command again, which skips the finished files"
 def score_on_cluster(job: Job, tasks: Sequence[Task], address: str) -> Findings:
     dask = import_extra("dask", "dask", "`scheduler=`")
     distributed = import_extra("distributed", "dask", "`scheduler=`")
+    for source in (task.source for task in tasks):  # a worker's note on the columns would be lost
+        with closing(source.chunks(strict=source.first)) as chunks:
+            next(chunks, None)
     # The model is the one large thing in the graph, and is meant to be there.
     settings = {"distributed.admin.large-graph-warning-threshold": "4GB"}
     quiet = distributed.utils.silence_logging_cmgr(logging.CRITICAL)  # it logs tracebacks

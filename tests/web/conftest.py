@@ -8,7 +8,6 @@ import pytest
 
 import sasi as library
 from sasi.files.writing import write_rows
-from tests.finding.conftest import encoder as encoder
 from tests.web.samples import REVIEWS
 
 
