@@ -198,11 +198,14 @@ class SasiClassifier(TextClassifier):
     alpha: float | None = None
     gamma: float | None = None
     max_patterns: int | None = None
+    axis_only: bool | None = None
+    patterns: bool | None = None
+    punctuation: bool | None = None
 
     def _method(self) -> tuple[str, Mapping[str, Any]]:
         if _ESTIMATORS.get(self.method) is not SasiClassifier:
             raise SasiError(f"the method is 'sasi' or 'sasi-2010', not {self.method!r}")
-        return self.method, _given(self, "k", "alpha", "gamma", "max_patterns")
+        return self.method, _own_settings(self)
 
 
 @dataclass(repr=False, eq=False)
@@ -216,10 +219,10 @@ class HybridClassifier(TextClassifier):
     evidence: float | None = None
     encoder: str | None = None
     layer: int | None = None
+    without: str | None = None
 
     def _method(self) -> tuple[str, Mapping[str, Any]]:
-        settings = _given(self, "cost", "evidence", "encoder", "layer")
-        return "encoder" if self.encoder else "hybrid", settings
+        return "encoder" if self.encoder else "hybrid", _own_settings(self)
 
 
 _ESTIMATORS: dict[str, type[TextClassifier]] = {
@@ -230,8 +233,11 @@ _ESTIMATORS: dict[str, type[TextClassifier]] = {
 }
 
 
-def _given(estimator: TextClassifier, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(estimator, name)) is not None}
+def _own_settings(estimator: TextClassifier) -> dict[str, Any]:
+    """The fields that its class adds, where they are set."""
+    shared = {"method", *(field.name for field in fields(TextClassifier))}
+    values = {f.name: getattr(estimator, f.name) for f in fields(estimator) if f.name not in shared}
+    return {name: value for name, value in values.items() if value not in (None, "")}
 
 
 def train(data: Any, method: str = "hybrid", corpus: Any = None, **options: Any) -> TextClassifier:

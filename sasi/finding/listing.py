@@ -32,7 +32,7 @@ class Finding:
     entry: Entry
     row: Row  # what was scored: the entry's row, or that of one of its sentences
     sentence: str  # its most sarcastic; "" if it has no text
-    parts: tuple[float, ...]  # by `model.PARTS`
+    parts: tuple[float, ...]  # by `PARTS`
     decision: float
     was_read: bool = True  # by the encoder; if not, the rest is the fast student's estimate
     in_training: bool = False  # the seed holds the row, its sentence or its review

@@ -11,7 +11,8 @@ from sasi.data.labels import LabelReading
 from sasi.features.encoder import Encoder, load_encoder
 from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import Row
-from sasi.finding.reading import MOST_CHARACTERS, Cutting, Layout
+from sasi.finding.reading import MOST_CHARACTERS, PARTS, Cutting, Layout
+from sasi.finding.reasons import explain_rows
 from sasi.finding.starter import standardised
 from sasi.learners.calibration import Calibration
 from sasi.models.explanation import Explanation
@@ -23,8 +24,6 @@ from sasi.text.hashing import IdIndex
 from sasi.text.ragged import blocks, offsets_of, row_counts
 from sasi.text.tokens import WORD, Tokens
 
-# The wording is that of the highest sentence, and of a short text as a whole.
-PARTS = ("wording", "rest", "title", "stars", "labels")
 _BATCH_CHARACTERS, _BATCH_TEXTS = 1_000_000, 10_000
 _STANDS_OUT = 1.0  # standard deviations; the next two count only what lies above this
 _SHARP_SHARE = 0.5  # the sharp direction tells sarcasm from its look-alikes, but is noisy below
@@ -160,8 +159,6 @@ class Finder(
         return self.calibration.probabilities(decisions[:, None])[:, self.reading.positive]
 
     def explain(self, rows: Sequence[str | Row]) -> list[Explanation | None]:
-        from sasi.finding.reasons import explain_rows
-
         return explain_rows(self, rows)
 
     def assess(self, rows: Sequence[str | Row], cache: bool = True) -> Assessment:

@@ -27,7 +27,7 @@ class Ranked:
     sentence_scores: np.ndarray  # for each of `Ranker.sentences`
     scores: np.ndarray  # for each of `Ranker.entries`
     best_sentences: list[str]  # likewise
-    parts: np.ndarray  # entries x `model.PARTS`; a skimmed row keeps its first estimate
+    parts: np.ndarray  # entries x `PARTS`; a skimmed row keeps its first estimate
 
 
 class Ranker:

@@ -17,6 +17,8 @@ from sasi.files.rows import Row
 from sasi.stored import Stored
 from sasi.text.sentences import split_sentences
 
+# Of a score. The wording is that of the highest sentence, and of a short text as a whole.
+PARTS = ("wording", "rest", "title", "stars", "labels")
 MOST_SENTENCES = 200  # of one text; the rest is not read
 MOST_CHARACTERS = 150 * MOST_SENTENCES
 SHORT_TEXT = 500  # characters

@@ -1,6 +1,9 @@
 """Why a finder gave a row its score: the parts of that score, in plain words."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,11 +11,14 @@ from sasi.features.texts import Texts
 from sasi.features.view import Span
 from sasi.files.rows import Row
 from sasi.finding.devices import name_devices, shared_patterns
-from sasi.finding.model import PARTS, Finder
+from sasi.finding.reading import PARTS
 from sasi.finding.starter import load_starter
 from sasi.models.explanation import DEVICE, SHARED_PATTERN, Explanation, Reason, telling_phrases
 from sasi.patterns.components import SLOT
 from sasi.progress import beginning
+
+if TYPE_CHECKING:
+    from sasi.finding.model import Finder
 
 # Each part's kind of reason, and how it is said when it raises the score and when it lowers it.
 _SAID = {

@@ -8,8 +8,8 @@ import numpy as np
 from sasi.data.targets import Split, Targets
 from sasi.features.texts import Texts
 from sasi.files.rows import Row
-from sasi.finding.model import PARTS, Assessment, Finder
-from sasi.finding.reading import Layout
+from sasi.finding.model import Assessment, Finder
+from sasi.finding.reading import PARTS, Layout
 from sasi.finding.starter import starter_rows
 from sasi.finding.training import YES_OR_NO
 from sasi.models.methods import hybrid

@@ -8,8 +8,8 @@ import sasi as library
 from sasi import SasiError
 from sasi.files.writing import write_rows
 from sasi.finding import labels, training
-from sasi.finding.model import PARTS, StarScale
-from sasi.finding.reading import MOST_SENTENCES
+from sasi.finding.model import StarScale
+from sasi.finding.reading import MOST_SENTENCES, PARTS
 from sasi.models.file import load_model
 from tests.finding.samples import JEERS, SPANISH, bundled_labels, bundled_reviews, plain_reviews
 

@@ -92,7 +92,8 @@ def test_a_torn_last_row_is_set_aside(session, name, torn):
 
 
 def test_a_file_of_the_users_keeps_its_rows_columns_and_spelling(session):
-    own = "Sentence;Sarcastic;note\nJust what I needed.;Yes;ask Ana\nIt boils.;No;\nHm, well.;;later\n"
+    own = "Sentence;Sarcastic;note\nJust what I needed.;Yes;ask Ana\nIt boils.;No;\n"
+    own += "Hm, well.;;later\n"
     Path("labels.csv").write_text(own)
     [asked] = answer(session(), "yes")
     rows = [list(row.values())[:3] for row in read_records("labels.csv")]
