@@ -12,15 +12,12 @@ from scipy import sparse
 
 from sasi.features.texts import Texts
 from sasi.features.view import Clue, View
-from sasi.text.ragged import blocks, lengths_of, offsets_of
+from sasi.text.ragged import lengths_of, offsets_of, spread
 
 COLUMN_BITS = 20
-_SORTED_AT_ONCE = 30_000  # features; short sorts are faster than one long one
+_SORTED_AT_ONCE = 30_000  # features; so many stay in the processor's cache
 # As arrays, which NumPy takes in faster than numbers.
-_MULTIPLIER, _ROW_BITS, _COLUMN_MASK = (
-    np.array(number, np.uint32) for number in (0x9E3779B1, 32 - COLUMN_BITS, 2**COLUMN_BITS - 1)
-)
-_ROW_KEYS = np.arange(2 ** (32 - COLUMN_BITS), dtype=np.uint32) << COLUMN_BITS
+_MULTIPLIER, _SPARE_BITS = np.array(0x9E3779B1, np.uint32), np.array(32 - COLUMN_BITS, np.uint32)
 
 # The hash of a feature that is not there, such as an n-gram that would run past its text.
 ABSENT = 0
@@ -41,7 +38,7 @@ class HashedView(View):
         return presence(*self.hashes(texts))
 
     def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
-        grid = self.hashes(text)[0] >> _ROW_BITS
+        grid = self.hashes(text)[0] >> _SPARE_BITS
         keys = np.sort(grid.ravel() * np.int64(grid.size) + np.arange(grid.size))
         firsts = keys[keys.searchsorted(np.array(columns, np.int64) * grid.size)]
         places = (firsts % max(grid.size, 1)).tolist()
@@ -84,32 +81,46 @@ def _overhang(lines: int) -> tuple[np.ndarray, np.ndarray]:
     return line[:, None], back[:, None] + 1
 
 
-def _columns(grid: np.ndarray, offsets: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For a few texts at a time: their features' columns, ABSENT where one is repeated within
-    a text, and the offsets that cut them into texts."""
-    for start, stop in blocks(offsets, _SORTED_AT_ONCE // len(grid), len(_ROW_KEYS)):
-        some = offsets[start : stop + 1]
-        # Sorting (row, column) keys brings a text's repeated features together.
-        keys = grid[:, some[0] : some[-1]] >> _ROW_BITS
-        if stop - start > 1:
-            keys |= _ROW_KEYS[: stop - start].repeat(lengths_of(some))
-        keys = keys.ravel()
-        keys.sort()
-        later = keys[1:]
-        later *= (later != keys[:-1]).astype(np.uint32)
-        keys &= _COLUMN_MASK
-        yield keys, (some - some[0] if start else some) * len(grid)
+def _side_by_side(grid: np.ndarray, offsets: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For a few texts of like length at a time: their numbers, and a row of columns for each,
+    padded with ABSENT. Texts with no feature are left out."""
+    starts = offsets * len(grid)
+    sizes = lengths_of(starts)
+    order = sizes.argsort(kind="stable")[np.count_nonzero(sizes == 0) :]
+    sizes = sizes[order]
+    flat = np.empty(grid.size + sizes.max(initial=0) + 1, np.uint32)
+    np.right_shift(grid, _SPARE_BITS, out=flat[: grid.size].reshape(-1, len(grid)).T)
+    while len(order):
+        own = sizes[: _SORTED_AT_ONCE // sizes[0] + 1]
+        own = own[: (own * np.arange(len(own))).searchsorted(_SORTED_AT_ONCE)]
+        width = own[-1] + 1  # so that every row has padding, which parts it from the one before
+        windows = np.ndarray((grid.size, width), flat.dtype, flat, strides=flat.strides * 2)
+        rows, order, sizes = order[: len(own)], order[len(own) :], sizes[len(own) :]
+        columns = windows[starts[rows]]
+        columns[:, own[0] :] *= np.arange(own[0], width) < own[:, None]
+        yield rows, columns
+
+
+def _without_repeats(columns: np.ndarray) -> np.ndarray:
+    """Sort each row in place, and make its repeats ABSENT. Gives the rows end to end."""
+    columns.sort()  # short rows sort several times faster than one long one, on Zen 4 above all
+    flat = columns.ravel()
+    later = flat[1:]
+    later *= (later != flat[:-1]).astype(np.uint32)
+    return flat
 
 
 def presence(grid: np.ndarray, offsets: np.ndarray) -> sparse.csr_array:
     """Texts x hashed features, 1 where the text has the feature."""
-    found, counts = [np.zeros(0, np.uint32)], [np.zeros(0, np.int64)]
-    for columns, cuts in _columns(grid, offsets):
-        places = (columns != ABSENT).nonzero()[0]
-        found.append(columns.take(places))
-        counts.append(lengths_of(places.searchsorted(cuts)))
-    indices = np.concatenate(found).view(np.int32)
-    pointers = offsets_of(np.concatenate(counts))
+    counts, found = np.zeros(len(offsets) - 1, np.int64), []
+    for rows, columns in _side_by_side(grid, offsets):
+        places = (_without_repeats(columns) != ABSENT).nonzero()[0]
+        counts[rows] = lengths_of(places.searchsorted(np.arange(len(rows) + 1) * columns.shape[1]))
+        found.append((rows, columns.take(places)))
+    pointers = offsets_of(counts)
+    indices = np.empty(pointers[-1], np.int32)
+    for rows, columns in found:
+        indices[spread(pointers[rows], counts[rows])] = columns
     return sparse.csr_array(
         (
             np.ones(len(indices), np.float32),
@@ -122,14 +133,15 @@ def presence(grid: np.ndarray, offsets: np.ndarray) -> sparse.csr_array:
 
 def sum_present(grid: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> np.ndarray:
     """`presence(grid, offsets) @ table` without the matrix, for a table that is 0 at ABSENT."""
-    filled = (offsets[1:] > offsets[:-1]).nonzero()[0]
-    if not 0 < len(filled) == len(offsets) - 1:  # reduceat cannot sum nothing
-        sums = np.zeros(len(offsets) - 1, table.dtype)
-        if len(filled):
-            sums[filled] = sum_present(grid, np.append(offsets[filled], offsets[-1]), table)
-        return sums
-    parts = [
-        np.add.reduceat(table.take(columns, mode="wrap"), cuts[:-1])  # the fastest mode
-        for columns, cuts in _columns(grid, offsets)
-    ]
-    return np.concatenate(parts)
+    if len(offsets) == 2 and grid.size:  # one text needs no padding
+        return np.add.reduceat(
+            table.take(_without_repeats(grid.ravel() >> _SPARE_BITS)), offsets[:1]
+        )
+    sums, sizes = np.zeros(len(offsets) - 1, table.dtype), lengths_of(offsets) * len(grid)
+    for rows, columns in _side_by_side(grid, offsets):
+        values = table.take(_without_repeats(columns), mode="wrap")  # the fastest mode
+        # The padding is left out, since it would change how a sum is rounded.
+        cuts = (np.arange(1, len(rows) + 1) * columns.shape[1]).repeat(2)
+        cuts[::2] -= sizes[rows]
+        sums[rows] = np.add.reduceat(values, cuts[:-1])[::2]
+    return sums
