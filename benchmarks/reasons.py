@@ -31,7 +31,7 @@ def main():
             words = len(why.text[slice(*marked)].split())
             spans = [marked, *(random_span(why, words, draw) for _ in range(DRAWS))]
             rows = [finding.row | {"text": without(why.text, span)} for span in spans]
-            falls.append(why.decision - found.model.assess(rows).decisions)
+            falls.append(why.decision - found.finder.assess(rows).decisions)
     marked, other = np.mean(falls, axis=0)[0], np.mean(falls, axis=0)[1:].mean()
     table(
         "The fall in a review's decision when words are removed",
@@ -39,7 +39,7 @@ def main():
         [(len(falls), f"{marked:.3f}", f"{other:.3f}", f"{marked / other:.1f}")],
     )
     sentences = [finding.sentence for finding in found.findings]
-    named = zip(devices_of(found.model, sentences), sentences, strict=True)
+    named = zip(devices_of(found.finder, sentences), sentences, strict=True)
     table("Named devices", ("device", "sentence"), [pair for pair in named if pair[0]])
 
 

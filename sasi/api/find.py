@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice, repeat, takewhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -33,6 +33,9 @@ from sasi.scoring.ranking import IN_TRAINING, SCORE_DECIMALS
 from sasi.training.plan import Plan
 from sasi.training.pool import LARGEST_BUDGET, Expansion
 from sasi.training.seed import Seed
+
+if TYPE_CHECKING:
+    from sasi.api.estimators import TextClassifier
 
 EXPLAINED = 100  # rows at the head of a list; later ones get brief reasons
 _ADDED = ("rank", "score", "sentence", "reasons", "sentence_number", IN_TRAINING, "out_of")
@@ -96,7 +99,7 @@ class Found(Result):
 
     findings: list[Finding] | WholeRanking
     explanations: list[Explanation | None]
-    model: Finder
+    finder: Finder
     counts: dict[str, int]  # rows with a text, those read by the encoder, labels, and out_of
     names: list[str]  # of the export's files
     inputs: list[PathName]
@@ -104,10 +107,17 @@ class Found(Result):
     def __len__(self) -> int:
         return len(self.findings)
 
+    @property
+    def model(self) -> "TextClassifier":
+        """What ranked the rows, as `train` and `load` would give it."""
+        from sasi.api.estimators import as_estimator  # the command starts without scikit-learn
+
+        return as_estimator(self.finder)
+
     def records(self) -> Iterator[Record]:
         remaining, done = iter(self.findings), 0
         while some := list(islice(remaining, CHUNK_ROWS // 4)):
-            scores = self.model.scores(np.array([finding.decision for finding in some]))
+            scores = self.finder.scores(np.array([finding.decision for finding in some]))
             for finding, score in zip(some, scores.round(SCORE_DECIMALS).tolist(), strict=True):
                 yield self._record(finding, done := done + 1, score)
 
@@ -122,7 +132,7 @@ class Found(Result):
         }
         if "sentence_number" in finding.row:
             record["sentence_number"] = finding.row["sentence_number"]
-        if self.model.trained_on and isinstance(self.findings, WholeRanking):
+        if self.finder.trained_on and isinstance(self.findings, WholeRanking):
             record[IN_TRAINING] = finding.in_training
         return record | {"out_of": self.counts["out_of"]}
 

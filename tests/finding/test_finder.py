@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("encoder")
 
 
 def finder_for(rows, **options):
-    return library.find(rows, top=1, **options).model
+    return library.find(rows, top=1, **options).finder
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def test_a_score_depends_on_no_batch_and_survives_the_file(tmp_path):
     found = library.find(rows, top=3, seed=bundled_labels(12), save=tmp_path / "m.sasi")
     model = load_model(tmp_path / "m.sasi")
     together = model.predict(rows).scores.tolist()
-    assert together == found.model.predict(rows).scores.tolist()
+    assert together == found.finder.predict(rows).scores.tolist()
     assert together[:8] == [model.predict([row]).scores[0] for row in rows[:8]]
     assert next(iter(found))["score"] == round(max(together), 6)
 
@@ -131,3 +131,12 @@ def test_it_works_in_eval_train_score_explain_and_as_a_teacher(sasi):
     assert added == pytest.approx(why["decision"])
     student = library.train("seed.csv", corpus="export.csv", teacher="finder").model_
     assert student.record["data"]["added_rows"] > 0
+
+
+def test_the_model_of_a_list_is_an_estimator_that_can_be_saved(tmp_path, encoder):
+    found = library.find(top=1)
+    found.model.save(tmp_path / "finder.sasi")
+    (row,) = found
+    assert library.load(tmp_path / "finder.sasi").predict_proba([row])[0, 1] == pytest.approx(
+        row["score"], abs=1e-5
+    )

@@ -101,5 +101,5 @@ def test_the_ranker_agrees_with_find_and_forgets_a_label_taken_back():
     second = ranker.rank([(sentence, False)])
     assert second.sentence_scores[place] < first.sentence_scores[place]
     assert np.array_equal(ranker.rank().scores, first.scores)
-    seeded = sasi.find(rows, top=1, seed=[sentence | {"label": 0}]).model
+    seeded = sasi.find(rows, top=1, seed=[sentence | {"label": 0}]).finder
     assert seeded.predict(rows).scores == pytest.approx(second.scores, abs=1e-6)

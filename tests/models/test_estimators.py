@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validat
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from sasi import HybridClassifier, MethodClassifier, SasiClassifier, SasiError, Unlabelled
+from sasi import HybridClassifier, MethodClassifier, SasiClassifier, SasiError, Unlabelled, train
 from tests.samples import FLAGS, LEVELS, MOODS, REVIEWS, ROWS, TEXTS
 
 ESTIMATORS = {
@@ -35,6 +35,15 @@ def test_parameters_are_stored_and_cloned(estimator):
     with pytest.raises(NotFittedError):
         twin.predict(["text"])
     assert not hasattr(twin, "classes_")
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"), [("hybrid", {"without": "words"}), ("sasi", {"axis_only": True})]
+)
+def test_a_clone_of_a_trained_model_has_its_settings(method, settings):
+    rows = [{"text": text, "label": flag} for text, flag in zip(TEXTS, FLAGS, strict=True)]
+    twin = clone(train(rows[::4], method, settings=settings))
+    assert settings.items() <= twin.get_params().items()
 
 
 def test_levels(estimator):
