@@ -2,8 +2,8 @@
 
 python -m benchmarks.find [CORPORA_DIR] [PART ...] [CORPUS ...]
 
-The parts are export, haystack, unlabelled, labels, all-labels, starter, stages and zero-shot.
-The last needs the neural extra. With no vectors cached, all take about an hour.
+The parts are export, haystack, unlabelled, labels, all-labels, starter, encoders, stages and
+zero-shot. The last needs the neural extra. With no vectors cached, all take about an hour.
 """
 
 import random
@@ -33,9 +33,9 @@ EVERY_ROW = 500_000  # as a budget
 POSTS = ("sarcasm-v2-gen", "isarcasm-en", "semeval2018", "acl2014-irony")
 
 
-def labelled(name):
-    """A corpus's training rows, each with `truth`."""
-    data = corpus(name)[0]
+def labelled(name, test=False):
+    """A corpus's training rows, or its test rows if it has any; each with `truth`."""
+    data = corpus(name)[test] or corpus(name)[0]
     truths = data.reading.encode(data.labels) == data.reading.positive
     return [row | {"truth": bool(truth)} for row, truth in zip(data.rows, truths, strict=True)]
 
@@ -73,8 +73,8 @@ def truths(rows):
     return np.array([row["truth"] for row in rows])
 
 
-def searched(rows, budget=EVERY_ROW):
-    return search(read_corpus(rows), Plan("finder"), None, TextSettings(), budget, TOP)
+def searched(rows, budget=EVERY_ROW, plan=None):
+    return search(read_corpus(rows), plan or Plan("finder"), None, TextSettings(), budget, TOP)
 
 
 def decisions(rows, **options):
@@ -127,8 +127,9 @@ def area(rows):
 
 
 def unlabelled():
-    areas = [area(labelled(name)) for name in POSTS]
-    yield *map(short, areas), short(np.mean(areas))
+    for files_read, test in (("training", False), ("test, where there is one", True)):
+        areas = [area(labelled(name, test)) for name in POSTS]
+        yield files_read, *map(short, areas), short(np.mean(areas))
 
 
 def labels():
@@ -177,6 +178,18 @@ def starter_sizes():
             yield f"{size:,}", short(np.mean(shares)), short(area(haystack()[0])), short(posts)
 
 
+def encoders():
+    for name in ("FacebookAI/roberta-base", "FacebookAI/roberta-large"):
+        plan = Plan("finder", {"encoder": name})
+        shares = [
+            [found_share(keeping(export(draw), *keys), plan=plan) for draw in range(DRAWS)]
+            for keys in (("title",), ("title", "stars"))
+        ]
+        rows = haystack()[0]
+        area = roc_auc_score(truths(rows), decisions(keeping(rows), plan=plan))
+        yield name, *map(mean_and_error, shares), short(area)
+
+
 def stages():
     """Each export lies among unlabelled reviews, which count as not sarcastic."""
     others = list(read_corpus([CORPORA / "amazon-reviews.jsonl"]))
@@ -215,7 +228,7 @@ def zero_shot():
 PARTS = {
     "export": (exports, "Export: sarcastic share of the top 30", ["ranked by", "share"]),
     "haystack": (haystacks, "Haystack, no labels", ["ranked by", "AUC", "a fold's top 50"]),
-    "unlabelled": (unlabelled, "AUC with no labels", [*POSTS, "mean"]),
+    "unlabelled": (unlabelled, "AUC with no labels", ["files", *POSTS, "mean"]),
     "labels": (
         labels,
         "Haystack, 100 labels",
@@ -227,6 +240,7 @@ PARTS = {
         "The starter's size",
         ["lines", "export", "haystack", "four corpora"],
     ),
+    "encoders": (encoders, "Two encoders", ["encoder", "export", "with stars", "haystack"]),
     "stages": (
         stages,
         "Two stages: top 30",

@@ -29,11 +29,12 @@ def svm():
 
 
 class FastText:
-    """Word pairs, 25 epochs, rate 0.3, 20 dimensions. Labels are class numbers."""
+    """Word pairs, 25 epochs, rate 0.3, 20 dimensions."""
 
     def fit(self, texts, labels):
         import fasttext
 
+        self.classes, labels = np.unique(labels, return_inverse=True)
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
             for row in np.random.default_rng(0).permutation(len(texts)):  # some files are sorted
                 file.write(f"__label__{labels[row]} {_words(texts[row])}\n")
@@ -45,7 +46,7 @@ class FastText:
 
     def predict(self, texts):
         labels, _ = self.model.predict([_words(text) for text in texts])
-        return np.array([int(label.removeprefix("__label__")) for (label,) in labels])
+        return self.classes[[int(label.removeprefix("__label__")) for (label,) in labels]]
 
 
 def _words(text):
