@@ -84,7 +84,7 @@ def times(folder):
                 rankings.append(1000 * (time.perf_counter() - start))
             yield earlier, "new ranking", *spread(rankings)
         page.goto(address.replace("/?", "/audit?"))
-        yield 500, "next review, with the estimates", *spread([press() for _ in range(150)])
+        yield 500, "next review to audit", *spread([press() for _ in range(150)])
 
 
 PARTS = {

@@ -103,7 +103,11 @@ def label() -> Response:
 def audit() -> Response:
     if request.method == "GET":
         _session().begin_audit()
-    return _page("audit", **_asking(True, _act()), report=_session().audit_report())
+    asking = _asking(True, _act())
+    # The next review does not wait for the estimates. The page asks for them, unless that
+    # would wipe a notice.
+    later = request.method == "POST" and not asking["notice"]
+    return _page("audit", **asking, report=None if later else _session().audit_report())
 
 
 @screens.route("/earlier", methods=["GET", "POST"])

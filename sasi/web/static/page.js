@@ -45,6 +45,7 @@ function pollIfBusy() {
 
 // With a `body` it saves, and the page moves on only once the server says that it has.
 async function load(body) {
+  clearTimeout(timer); // a poll must not overtake a save
   const turn = ++latest;
   let problem = GONE;
   try {
