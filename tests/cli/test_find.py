@@ -59,7 +59,7 @@ def test_the_parts_add_up_and_the_marked_phrase_raises_the_score(found):
         assert list(map(abs, parts)) == sorted(map(abs, parts), reverse=True)
         ((start, end),) = (span for reason in why.main_reasons() for span in reason.spans)
         sentence, offset = why.text[slice(*why.sentence)], why.sentence[0]
-        whole, cut = found.model.assess(
+        whole, cut = found.finder.assess(
             [sentence, without(sentence, (start - offset, end - offset))]
         ).decisions
         assert cut < whole
@@ -74,13 +74,13 @@ def test_the_parts_add_up_and_the_marked_phrase_raises_the_score(found):
     ],
 )
 def test_a_clear_case_is_given_its_device_or_its_pattern(found, text, said):
-    (why,) = found.model.explain([text])
+    (why,) = found.finder.explain([text])
     assert said in "; ".join(reason.describe() for reason in why.main_reasons())
 
 
 def test_a_sincere_text_is_given_neither(found):
     texts = ["Thanks for the quick delivery.", "Does it come with a charger?", "!", ""]
-    *whys, empty = found.model.explain(texts)
+    *whys, empty = found.finder.explain(texts)
     assert empty is None
     assert not {reason.kind for why in whys for reason in why.reasons} & {
         "device",

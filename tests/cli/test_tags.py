@@ -5,7 +5,7 @@ import pytest
 
 from tests.models.methods.topics import topics
 
-TAGS = {"food": "#sarcasm", "sky": ":-)", "work": ""}
+TAGS = {"plain": "#sarcasm", "sarcastic": ":-)", "work": ""}
 
 
 def write(path, rows):
@@ -96,7 +96,7 @@ def test_many_tags_get_top_5_accuracy_and_an_advert_is_not_measured(sasi, tmp_pa
 
 
 def test_related_tags(sasi, tmp_path):
-    tags = {"food": ("#yum", "#tasty"), "sky": ("#wet",) * 2, "work": ("",) * 2}
+    tags = {"plain": ("#yum", "#tasty"), "sarcastic": ("#wet",) * 2, "work": ("",) * 2}
     pairs = enumerate(zip(*topics(120, 3), strict=True))
     texts = [f"{text} {tags[topic][row % 2]}" for row, (text, topic) in pairs]
     file = write(tmp_path / "t.jsonl", texts + ["both #wet #yum"] * 5)

@@ -47,7 +47,7 @@ def test_eval_train_score_and_explain(sasi, tmp_path, method, classes):
     why = run.json
     parts = [n["vote"] for n in why["neighbours"]] or [r["contribution"] for r in why["reasons"]]
     assert why["baseline"] + sum(parts) == pytest.approx(why["decision"], abs=1e-5)
-    assert why["predicted"] == "sky"
+    assert why["predicted"] == "sarcastic"
     assert {"rain", "cloud"} <= {r["feature"] for r in why["reasons"] if r["contribution"] > 0}
 
 
@@ -70,7 +70,7 @@ def test_heavy_rows_outweigh_many_light_ones(method):
     name, settings = method
     texts, labels = topics(180)
     wrong = np.arange(180) % 6 >= 2
-    swapped = {"food": "sky", "sky": "food"}
+    swapped = {"plain": "sarcastic", "sarcastic": "plain"}
     noisy = [swapped[label] if lies else label for label, lies in zip(labels, wrong, strict=True)]
     model = fit(name, texts, noisy, np.where(wrong, 0.001, 1), **settings)
     texts, labels = topics(30, seed=1)
@@ -80,7 +80,7 @@ def test_heavy_rows_outweigh_many_light_ones(method):
 def test_soft_targets_count_beyond_their_likeliest_class(method):
     name, settings = method
     texts, labels = topics(150, 3)
-    # Both "sky" and "work" rows lean to the second class, one of them only just.
+    # Both "sarcastic" and "work" rows lean to the second class, one of them only just.
     shares = np.array([[0.0, 1.0], [0.55, 0.45], [1.0, 0.0]])[np.arange(150) % 3]
     model = fit(name, texts, ["b", "a", "a"] * 50, shares=shares, **settings)
     texts, labels = topics(60, 3, seed=1)
@@ -91,7 +91,7 @@ def test_soft_targets_count_beyond_their_likeliest_class(method):
 
 def test_two_rows_are_enough_to_train(method):
     name, settings = method
-    model = fit(name, ["good soup", "more rain"], ["food", "sky"], **settings)
+    model = fit(name, ["good soup", "more rain"], ["plain", "sarcastic"], **settings)
     assert np.isfinite(model.predict(["good soup", "other"]).scores).all()
 
 

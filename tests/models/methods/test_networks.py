@@ -36,7 +36,7 @@ def test_vectors_place_unseen_words_and_travel_in_the_model(sasi, tmp_path, name
     assert run.code == 0 and "100% of the training words" in run.err
     (tmp_path / name).unlink()
     model = load_model(tmp_path / "m.sasi")
-    assert predicted(model, ["the stew stew today", "the fog fog today"]) == ["food", "sky"]
+    assert predicted(model, ["the stew stew today", "the fog fog today"]) == ["plain", "sarcastic"]
 
 
 @needs_torch

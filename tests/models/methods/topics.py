@@ -9,7 +9,7 @@ from sasi.training.fitting import fit_model
 from sasi.training.plan import Plan
 from tests.samples import seed_of
 
-CUES = {"food": ("soup", "bread"), "sky": ("rain", "cloud"), "work": ("desk", "memo")}
+CUES = {"plain": ("soup", "bread"), "sarcastic": ("rain", "cloud"), "work": ("desk", "memo")}
 FILLER = ("the", "a", "was", "so", "very", "my", "this", "and", "today", "again", "here", "now")
 
 
