@@ -10,9 +10,9 @@ from sasi.api.results import Rows
 from sasi.data.dataset import AUDITED
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output
-from sasi.labelling.auditing import Audit, AuditReport
+from sasi.labelling.auditing import AuditReport, SessionAudit
 from sasi.labelling.findings import Filter, Hit, hits_of, records_of
-from sasi.labelling.learning import Learner, Progress
+from sasi.labelling.learning import BackgroundLearner, Progress
 from sasi.labelling.pile import Pile, Standing
 from sasi.labelling.store import LabelsFile, Question
 from sasi.models.file import save_model
@@ -29,7 +29,7 @@ _EXPLAINED_IN_A_FILE = 30  # rows
 
 
 @dataclass(frozen=True)
-class Tally:
+class AnswerTally:
     labelled: int
     found: int
     skipped: int
@@ -62,9 +62,11 @@ class LabelSession:
         self._asked: dict[str, Question] = {}
         self._current: Question | None = None
         self._steps: list[Step] = []
-        self._audit: Audit | None = None
+        self._audit: SessionAudit | None = None
         self._devices: list[str] = []
-        self._learner = Learner(lambda: Pile(export.ranker(), export.seed), self._lessons())
+        self._learner = BackgroundLearner(
+            lambda: Pile(export.ranker(), export.seed), self._lessons()
+        )
 
     def __enter__(self) -> "LabelSession":
         return self
@@ -157,12 +159,12 @@ class LabelSession:
 
         return list(filter(matches, reversed(self._file.labels.values())))
 
-    def tally(self, audit: bool = False) -> Tally:
+    def tally(self, audit: bool = False) -> AnswerTally:
         said = [bool(q.sarcastic) for q in self._file.labels.values() if q.audited == audit]
         skipped = sum(key.startswith(AUDITED) == audit for key in self._skipped())
         recent = said[-_RECENT:]
         drying_up = sum(recent) <= _FEW_FINDS if len(recent) == _RECENT else None
-        return Tally(len(said), sum(said), skipped, recent, drying_up)
+        return AnswerTally(len(said), sum(said), skipped, recent, drying_up)
 
     def choices(self) -> dict[str, list[str]]:
         """The values that a `Filter` can usefully take."""
@@ -202,8 +204,10 @@ class LabelSession:
         with self._file.reading():
             return self._begun_audit(pile, standing).report(standing, self._skipped())
 
-    def _begun_audit(self, pile: Pile, standing: Standing) -> Audit:
-        self._audit = self._audit or Audit(self._file, pile, self._export.options.random_state)
+    def _begun_audit(self, pile: Pile, standing: Standing) -> SessionAudit:
+        self._audit = self._audit or SessionAudit(
+            self._file, pile, self._export.options.random_state
+        )
         if not self._audit.begun:
             self._audit.begin(standing, ())
         return self._audit

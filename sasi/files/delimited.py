@@ -12,7 +12,7 @@ from sasi.files.cells import as_number, filled, unguard
 from sasi.files.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, Chunk, Parsed
 from sasi.files.columns import find_column, numbered
 from sasi.files.rows import MAX_TEXT_CHARACTERS
-from sasi.files.tables import HEAD_ROWS, Header, Layout, drop_headings, drop_totals
+from sasi.files.tables import HEAD_ROWS, Header, TableLayout, drop_headings, drop_totals
 
 # Each row with the line on which it starts.
 _Rows = Iterator[tuple[int, list[str]]]
@@ -26,7 +26,7 @@ _ESCAPE = re.compile(r'\\(["\\])')
 
 
 def delimited_chunks(
-    name: str, head: list[str], rest: Iterator[str], layout: Layout, names: Sequence[str]
+    name: str, head: list[str], rest: Iterator[str], layout: TableLayout, names: Sequence[str]
 ) -> Iterator[Chunk]:
     """At least one chunk, so that a file with no rows still shows its columns."""
     header = Header.of(layout.header)
@@ -81,7 +81,7 @@ def _unescaped(lines: Iterator[str], delimiter: str, head: str) -> Iterator[str]
         yield line
 
 
-def _quoted(lines: Iterator[str], layout: Layout, name: str) -> _Rows:
+def _quoted(lines: Iterator[str], layout: TableLayout, name: str) -> _Rows:
     reader = csv.reader(
         lines, delimiter=layout.delimiter, skipinitialspace=layout.padded, strict=True
     )
@@ -110,7 +110,7 @@ def _quotes_are_text(lines: Sequence[str]) -> bool:
     return any(_STRAY_QUOTE.search(line) and line.count('"') % 2 == 0 for line in unquoted)
 
 
-def _loosely_quoted(lines: Iterator[str], layout: Layout, name: str, head: list[str]) -> _Rows:
+def _loosely_quoted(lines: Iterator[str], layout: TableLayout, name: str, head: list[str]) -> _Rows:
     """One row a line, except where quotes make a whole row as a spreadsheet writes it."""
     width, delimiter = len(layout.header), layout.delimiter
     quotes_are_text = _quotes_are_text(head)
@@ -150,7 +150,7 @@ def _loosely_quoted(lines: Iterator[str], layout: Layout, name: str, head: list[
         taken.clear()
 
 
-def _are_rows(lines: list[str], layout: Layout, sound: list[list[str]], place: str) -> bool:
+def _are_rows(lines: list[str], layout: TableLayout, sound: list[list[str]], place: str) -> bool:
     """Whether what looks like a cell with line breaks is two stray quotes, some rows apart."""
     if len(lines) == 1 or len(layout.header) == 1:
         return False

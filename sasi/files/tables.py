@@ -161,7 +161,7 @@ def drop_totals(place: str, numbers: list[int], rows: list[Any]) -> None:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """`start` counts the lines up to the header's end. `padded` is `a, b` for `a,b`."""
 
     delimiter: str
@@ -215,14 +215,16 @@ class _Attempt:
         borne_out = as_wide > 1 and as_wide * 2 > self.widths.total()
         return borne_out or self.usual_names(index) > 1 or (index == 0 and self.delimiter == "\t")
 
-    def layout(self, index: int) -> Layout:
+    def layout(self, index: int) -> TableLayout:
         cells, length = self._row(index)
         padded = self.lines[index].count(self.delimiter + " ") == len(cells) - 1 > 0
         header = [unguard(cell.strip()) for cell in cells]
-        return Layout(self.delimiter, header, index + length, padded)
+        return TableLayout(self.delimiter, header, index + length, padded)
 
 
-def headless_layout(lines: Sequence[str], names: Sequence[str], expected: str | None) -> Layout:
+def headless_layout(
+    lines: Sequence[str], names: Sequence[str], expected: str | None
+) -> TableLayout:
     """The columns of a table with no header: one, unless most rows agree on more."""
     attempts = _attempts(lines, expected)
     regular = max(attempts, key=lambda attempt: attempt.regularity)
@@ -237,7 +239,7 @@ def headless_layout(lines: Sequence[str], names: Sequence[str], expected: str | 
         if regular.regularity > 0.5 and parted
         else 1
     )
-    return Layout(regular.delimiter, list(Header.numbered(width).headings), 0, False)
+    return TableLayout(regular.delimiter, list(Header.numbered(width).headings), 0, False)
 
 
 def _attempts(lines: Sequence[str], expected: str | None) -> list[_Attempt]:
@@ -247,7 +249,9 @@ def _attempts(lines: Sequence[str], expected: str | None) -> list[_Attempt]:
     ]
 
 
-def find_layout(lines: Sequence[str], names: Sequence[str], expected: str | None) -> Layout | None:
+def find_layout(
+    lines: Sequence[str], names: Sequence[str], expected: str | None
+) -> TableLayout | None:
     """The layout under which a header has one of the names; failing that, the most regular.
 
     `expected` is the delimiter that the file's extension promises. Without one, the lines may

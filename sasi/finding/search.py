@@ -27,7 +27,7 @@ from sasi.progress import counted, log, track
 from sasi.scoring.cores import on_cores
 from sasi.scoring.ranking import Candidate, Ranking
 from sasi.training.plan import Plan
-from sasi.training.pool import SENTENCE_CHARACTERS, Sample
+from sasi.training.pool import SENTENCE_CHARACTERS, TextSample
 from sasi.training.seed import Seed
 
 DEFAULT_BUDGET = 20_000  # sentences
@@ -159,7 +159,7 @@ def _survey(
     fewest: int,
 ) -> _Survey:
     everything: list[Entry] = []
-    sample, rows, chunks, spent = Sample(DEFAULT_BUDGET, random_state), 0, 0, 0.0
+    sample, rows, chunks, spent = TextSample(DEFAULT_BUDGET, random_state), 0, 0, 0.0
     for chunk in track(corpus.chunks(), "Reading the export"):
         entries = [entry for entry in entries_of(chunk) if entry.row["text"]]
         rows, chunks = rows + len(entries), chunks + 1

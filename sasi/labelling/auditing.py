@@ -26,7 +26,7 @@ class AuditReport:
     newer_rows: int  # added to the export since, and so not covered
 
 
-class Audit:
+class SessionAudit:
     """Its methods are called by one thread at a time. Another process may share the audit."""
 
     def __init__(self, file: LabelsFile, pile: Pile, random_state: int) -> None:

@@ -29,7 +29,7 @@ class _Stopped(BaseException):
     """Unwinds long work once the session is closed."""
 
 
-class Learner:
+class BackgroundLearner:
     """One thread does all that takes longer than a page may. Others only read its results."""
 
     def __init__(self, open_pile: Callable[[], Pile], lessons: Sequence[Question]) -> None:
@@ -89,7 +89,7 @@ class Learner:
         self._thread.join(_SECONDS_TO_STOP)
 
     def _run(self, open_pile: Callable[[], Pile]) -> None:
-        outer, notes = tracker.get(), _Notes(self)
+        outer, notes = tracker.get(), _ProgressNotes(self)
         tracker.set(lambda s, name, n: self._track(outer(s, name, n) if outer else s, name, n))
         log.addHandler(notes)
         try:
@@ -132,8 +132,8 @@ class Learner:
             self.progress = replace(self.progress, step=name, done=done, total=total)
 
 
-class _Notes(logging.Handler):
-    def __init__(self, learner: Learner) -> None:
+class _ProgressNotes(logging.Handler):
+    def __init__(self, learner: BackgroundLearner) -> None:
         super().__init__()
         self._learner = learner
 

@@ -20,7 +20,7 @@ _MOST_BARS = 15
 
 
 @dataclass(frozen=True)
-class Share:
+class FlaggedShare:
     name: str
     part: int
     whole: int
@@ -50,7 +50,7 @@ def write_score_report(
     two = reading.positive is not None
     flags = two and bool(model.record["data"]["rows"])  # with no labels, scores only rank
     stars = [
-        Share(f"{stars} star{'s' * (stars > 1)}", flagged, rows)
+        FlaggedShare(f"{stars} star{'s' * (stars > 1)}", flagged, rows)
         for stars, (rows, flagged) in zip(STARS, tally.stars.T.tolist(), strict=True)
         if rows
     ]
@@ -71,20 +71,20 @@ def write_score_report(
         products=leading if flags else [],
         product_count=len(products),
         classes=[
-            Share(str(reading.classes[index]), rows, tally.rows)
+            FlaggedShare(str(reading.classes[index]), rows, tally.rows)
             for index, rows in ([] if two else tally.classes.most_common(_MOST_BARS))
         ],
         top=[_quote(why, row, two, flags) for why, row in top[:TOP_IN_REPORT]],
     )
 
 
-def _products(counts: dict[str, Count]) -> list[Share]:
+def _products(counts: dict[str, Count]) -> list[FlaggedShare]:
     """`Kettle` and `kettle` are one product, under the spelling that came first."""
-    merged: dict[str, Share] = {}
+    merged: dict[str, FlaggedShare] = {}
     for name, (rows, flagged) in counts.items():
         key = group_key(name)
-        old = merged.get(key) or Share(name, 0, 0)
-        merged[key] = Share(old.name, old.part + flagged, old.whole + rows)
+        old = merged.get(key) or FlaggedShare(name, 0, 0)
+        merged[key] = FlaggedShare(old.name, old.part + flagged, old.whole + rows)
     return list(merged.values())
 
 

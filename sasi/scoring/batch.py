@@ -65,7 +65,7 @@ class Findings:
 
 
 @dataclass
-class Scored:
+class ScoredBatch:
     findings: Findings
     encoded: list[Any]  # in order; from a piece with no encoder, pairs of records and rows
 
@@ -79,7 +79,7 @@ def score_inputs(
         return gather(job, track(results, "Scoring batches"), append)
 
 
-def gather(job: Job, results: Iterable[Scored], append: Append) -> Findings:
+def gather(job: Job, results: Iterable[ScoredBatch], append: Append) -> Findings:
     """Append each result's rows, and add up what they found."""
     findings = Findings.of(job)
     for scored in results:
@@ -89,7 +89,7 @@ def gather(job: Job, results: Iterable[Scored], append: Append) -> Findings:
     return findings
 
 
-def score_piece(job: Job, piece: Piece) -> Scored:
+def score_piece(job: Job, piece: Piece) -> ScoredBatch:
     model, findings, encoded = job.model, Findings.of(job), []
     for passages in passages_of(piece, job.options):
         places = [place for place, row in enumerate(passages.rows) if row["text"]]
@@ -109,7 +109,7 @@ def score_piece(job: Job, piece: Piece) -> Scored:
             order = _ranked(job, result, seen)
             best = order[first_distinct(texts.sketches[order], size)].tolist()
             findings.ranking.add(_candidates(passages, places, best, result, texts, added))
-    return Scored(findings, encoded)
+    return ScoredBatch(findings, encoded)
 
 
 def _encoded(job: Job, piece: Piece, passages: Passages, added: Columns, seen: np.ndarray) -> Any:

@@ -25,7 +25,7 @@ from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension, open_bytes
 from sasi.files.writing import encoder_for, writing
 from sasi.models.file import model_bytes
 from sasi.progress import counted, log, track
-from sasi.scoring.batch import Findings, Scored, gather, score_piece
+from sasi.scoring.batch import Findings, ScoredBatch, gather, score_piece
 from sasi.scoring.cores import on_cores
 from sasi.scoring.sources import Job, Piece, pieces_of
 
@@ -59,7 +59,7 @@ class Task:
     def pieces(self, job: Job) -> Iterator[Piece]:
         return pieces_of(self.source, job.options, encoder_for(self.output))
 
-    def write(self, job: Job, results: Iterable[Scored]) -> Findings:
+    def write(self, job: Job, results: Iterable[ScoredBatch]) -> Findings:
         if self.edited:
             return gather(job, results, lambda scored: None)
         unchanged = self.output.is_file() and _digest(self.output) == self.replaceable
@@ -102,7 +102,7 @@ def _pieces_and_ends(job: Job, tasks: Sequence[Task]) -> Iterator[Piece | None]:
         yield None
 
 
-def _score_unless_end(job: Job, piece: Piece | None) -> Scored | None:
+def _score_unless_end(job: Job, piece: Piece | None) -> ScoredBatch | None:
     return None if piece is None else score_piece(job, piece)
 
 

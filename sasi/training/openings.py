@@ -115,7 +115,7 @@ class Hits:
         return hits, finders[hits]
 
 
-class Search:
+class OpeningSearch:
     """Looks for all openings at once, in each batch of a stream."""
 
     def __init__(self, labelled: Texts) -> None:

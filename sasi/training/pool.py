@@ -15,7 +15,7 @@ from sasi.models.model import Model
 from sasi.progress import log, track
 from sasi.text.hashing import mix, word_ids
 from sasi.text.word_classes import WordClasses, WordCounts
-from sasi.training.openings import Cutter, Hits, Search
+from sasi.training.openings import Cutter, Hits, OpeningSearch
 from sasi.training.traits import Traits
 
 # Sizes are in ordinary sentences. A sample of long texts holds fewer, and costs the same.
@@ -28,7 +28,7 @@ def fitting(characters: np.ndarray, sentences: int) -> int:
     return min(sentences, 1 + int(characters.cumsum().searchsorted(room)), len(characters))
 
 
-class Sample:
+class TextSample:
     def __init__(self, sentences: int, random_state: int) -> None:
         self._sentences = sentences
         self._salt = word_ids([str(random_state)])
@@ -138,9 +138,9 @@ def gather_pool(
     corpus: Iterable[Row], labelled: Texts, expansion: Expansion, random_state: int
 ) -> Pool:
     """Read the corpus once. `labelled` holds every training and test text: copies are left out."""
-    cutter, search = Cutter(labelled, expansion.language), Search(labelled)
+    cutter, search = Cutter(labelled, expansion.language), OpeningSearch(labelled)
     usual = DEFAULT_BUDGET if expansion.teacher else SAMPLE_SENTENCES
-    sample = Sample(expansion.budget or usual, random_state)
+    sample = TextSample(expansion.budget or usual, random_state)
     counts: list[WordCounts] = []
     size = copies = 0
     for batch in cutter.batches(track(corpus, "Reading the corpus")):

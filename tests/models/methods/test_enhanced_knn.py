@@ -89,7 +89,7 @@ def test_a_result_does_not_depend_on_its_batch():
 
 def test_unit_length_keeps_short_texts_from_being_everyones_neighbours():
     texts = ["so"] * 2 + ["so soup bread a b c"] * 2
-    for unit_length, answer in ((False, "short"), (True, "long")):
-        labels = ["short"] * 2 + ["long"] * 2
+    for unit_length, answer in ((False, "plain"), (True, "sarcastic")):
+        labels = ["plain"] * 2 + ["sarcastic"] * 2
         model = fit("enhanced-knn", texts, labels, k=2, unit_length=unit_length, **WORDS_ONLY)
         assert predicted(model, ["so soup bread"]) == [answer]
