@@ -53,7 +53,7 @@ def command(
 
 def _verdict(why: "Explanation") -> str:
     if why.measure == "ranking":
-        return f"Score {why.score:.2f}. With no labels it ranks texts, and is no probability."
+        return f"Score {why.score:.2f}. With few labels or none, it is a rank and no probability."
     verdict = f"predicted {why.predicted}, score {why.score:.2f}"
     if why.threshold is not None:
         flagged = "Flagged" if why.predicted == why.towards else "Not flagged"

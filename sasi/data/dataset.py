@@ -209,7 +209,7 @@ def read_labelled(
         except SasiError as error:
             raise SasiError(f"{names}: {error}") from None
     dataset = _join(files, reading)
-    log.info(f"{names}: {len(dataset):,} labelled rows, read as {reading.describe()}")
+    log.info(f"{names}: {counted(len(dataset), 'labelled row')}, read as {reading.describe()}")
     if dataset.skipped:
         log.info(f"{names}: skipped {counted(dataset.skipped, 'row')} with no text")
     if dataset.unlabelled:
