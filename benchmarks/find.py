@@ -122,8 +122,8 @@ def haystacks():
         yield name, short(roc_auc_score(truths(rows), scores)), short(np.mean(tops))
 
 
-def area(rows):
-    return roc_auc_score(truths(rows), decisions(keeping(rows)))
+def area(rows, **options):
+    return roc_auc_score(truths(rows), decisions(keeping(rows), **options))
 
 
 def unlabelled():
@@ -185,9 +185,7 @@ def encoders():
             [found_share(keeping(export(draw), *keys), plan=plan) for draw in range(DRAWS)]
             for keys in (("title",), ("title", "stars"))
         ]
-        rows = haystack()[0]
-        area = roc_auc_score(truths(rows), decisions(keeping(rows), plan=plan))
-        yield name, *map(mean_and_error, shares), short(area)
+        yield name, *map(mean_and_error, shares), short(area(haystack()[0], plan=plan))
 
 
 def stages():

@@ -55,7 +55,7 @@ class RowIds:
 
 
 @dataclass(frozen=True)
-class SheetAnswer:
+class SheetEntry:
     place: str
     row_id: str
     label: Key | None
@@ -64,7 +64,7 @@ class SheetAnswer:
 
 @dataclass(frozen=True)
 class Answer:
-    entry: SheetAnswer
+    entry: SheetEntry
     rank: int
     draw: int | None
     positive: bool
@@ -95,21 +95,21 @@ def read_answers(sheets: Sequence[Input], scored: Scored, kind: str | None) -> I
                 yield Answer(entry, rank, draw, meanings[entry.label])
 
 
-def moved(scored: Scored, entries: Sequence[SheetAnswer], rows: Any) -> np.ndarray:
+def moved(scored: Scored, entries: Sequence[SheetEntry], rows: Any) -> np.ndarray:
     """Whether each entry shows another text than that of its row."""
     texts = [entry.text for entry in entries]
     differs = Texts(texts).sketches[:, 0] != scored.sketches[rows, 0]
     return differs & np.array(list(map(bool, texts)))
 
 
-def _is_ranked_anew(scored: Scored, entries: list[SheetAnswer], found: list[Any]) -> bool:
+def _is_ranked_anew(scored: Scored, entries: list[SheetEntry], found: list[Any]) -> bool:
     """A spreadsheet may spoil some texts, but a new ranking moves most."""
     if not scored.is_ranking or None in found:
         return False
     return moved(scored, entries, scored.ranked()[[rank for rank, _ in found]]).mean() > 0.5
 
 
-def _entries(sheet: Input) -> Iterator[SheetAnswer]:
+def _entries(sheet: Input) -> Iterator[SheetEntry]:
     asked = sheet.options.label_column
     by_id = replace(sheet, options=replace(sheet.options, text_column=ID_COLUMN))
     for chunk in by_id.chunks(quiet=True):
@@ -136,11 +136,11 @@ def _entries(sheet: Input) -> Iterator[SheetAnswer]:
             name = "" if is_missing(record.get(row_id)) else as_name(record[row_id])
             if name or label is not None:
                 shown = cell_text(record.get(text))
-                yield SheetAnswer(f"{chunk.name}, {chunk.unit} {line}", name, label, shown)
+                yield SheetEntry(f"{chunk.name}, {chunk.unit} {line}", name, label, shown)
 
 
 def _meanings(
-    name: str, entries: list[SheetAnswer], scored: Scored, kind: str | None
+    name: str, entries: list[SheetEntry], scored: Scored, kind: str | None
 ) -> dict[Key, bool]:
     """Which of the sheet's labels are positive."""
     labels = list(dict.fromkeys(entry.label for entry in entries if entry.label is not None))

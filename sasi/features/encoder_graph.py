@@ -51,7 +51,7 @@ Reaches = dict[str, np.ndarray]  # by the part that reads them, each channel's l
 
 
 @dataclass
-class Architecture:
+class EncoderLayout:
     """What the graph needs of a config. The names are in the order that checksums rely on."""
 
     embeddings: list[str]
@@ -66,7 +66,7 @@ class Architecture:
         return self.embeddings + [f"{part}.{end}" for part in parts for end in ("weight", "bias")]
 
 
-def layout_of(files: EncoderFiles) -> Architecture | None:
+def layout_of(files: EncoderFiles) -> EncoderLayout | None:
     """None for an encoder that only transformers can run."""
     config = files.config
     kind = config.get("model_type")
@@ -93,17 +93,17 @@ def layout_of(files: EncoderFiles) -> Architecture | None:
         embeddings, first = [_WORDS, _TYPES, *norm, _PLACES], config["pad_token_id"] + 1
     layers = [[part.format(n) for part in parts] for n in range(files.layer(depth))]
     epsilon = config.get("layer_norm_eps", 1e-12)
-    return Architecture(
+    return EncoderLayout(
         embeddings, layers, heads, epsilon, first, config["max_position_embeddings"] - first
     )
 
 
-def _places(weights: Weights, layout: Architecture) -> np.ndarray:
+def _places(weights: Weights, layout: EncoderLayout) -> np.ndarray:
     places = weights.read(_PLACES, layout.first_place)
     return places + weights.read(_TYPES)[0] if _TYPES in weights else places
 
 
-def _reaches(weights: Weights, layout: Architecture, ids: list[int]) -> Reaches:
+def _reaches(weights: Weights, layout: EncoderLayout, ids: list[int]) -> Reaches:
     """Read one text in float32, and note how large each channel gets after each norm."""
 
     def linear(x: np.ndarray, part: str) -> np.ndarray:
@@ -152,7 +152,7 @@ class _Graph:
     """Nodes are kept in memory; large tensors go straight to the data file."""
 
     def __init__(
-        self, weights: Weights, layout: Architecture, data: IO[bytes], reaches: Reaches | None
+        self, weights: Weights, layout: EncoderLayout, data: IO[bytes], reaches: Reaches | None
     ) -> None:
         self.weights, self.layout, self.data = weights, layout, data
         self.exact, self.reaches = reaches is None, reaches or {}
@@ -236,7 +236,7 @@ class _Graph:
 
 
 def write_graph(
-    weights: Weights, layout: Architecture, tokeniser: Tokenizer, folder: Path, exact: bool
+    weights: Weights, layout: EncoderLayout, tokeniser: Tokenizer, folder: Path, exact: bool
 ) -> None:
     """Write graph.onnx and weights into the folder. `exact` keeps everything in float32."""
     reaches = None if exact else _reaches(weights, layout, tokeniser.encode(_SAMPLE).ids)

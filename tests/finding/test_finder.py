@@ -133,7 +133,7 @@ def test_it_works_in_eval_train_score_explain_and_as_a_teacher(sasi):
     assert student.record["data"]["added_rows"] > 0
 
 
-def test_the_model_of_a_list_is_an_estimator_that_can_be_saved(tmp_path, encoder):
+def test_the_model_of_a_list_is_an_estimator_that_can_be_saved(tmp_path):
     found = library.find(top=1)
     found.model.save(tmp_path / "finder.sasi")
     (row,) = found
