@@ -15,7 +15,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer, logging
 
 from benchmarks.common import best_seconds, chosen, table, texts_of
-from sasi.features.encoder import load_encoder
+from sasi.encoder.vectors import load_encoder
 from sasi.text.sentences import split_sentences
 
 OWNERS = {

@@ -19,7 +19,7 @@ from benchmarks.common import CORPORA, chosen, corpus, table
 from sasi.api.find import open_ranker
 from sasi.data.corpus import read_corpus
 from sasi.data.folds import assign_folds
-from sasi.features.encoder import load_encoder
+from sasi.encoder.vectors import load_encoder
 from sasi.features.texts import TextSettings
 from sasi.finding import starter, training
 from sasi.finding.listing import best_findings, read_findings

@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.common import CORPORA, best_seconds, chosen, table
 from benchmarks.scale import SASI, cell, measure
 from sasi.data.corpus import read_corpus
-from sasi.features.encoder import DEFAULT_ENCODER, load_encoder
+from sasi.encoder.vectors import DEFAULT_ENCODER, load_encoder
 from sasi.files.writing import write_rows
 from sasi.text.sentences import split_sentences
 

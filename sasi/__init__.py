@@ -64,6 +64,11 @@ if TYPE_CHECKING:
     from sasi.patterns.matcher import Matcher as Matcher
 
 
+# Python binds a subpackage's name at its first import, which would hide the function `sasi.audit`.
+import_module("sasi.audit")
+del globals()["audit"]
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'sasi' has no attribute {name!r}")

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from sasi.cli.app import main
+from sasi.encoder.vectors import load_encoder
 from sasi.errors import SasiError
-from sasi.features.encoder import load_encoder
 
 SHARED = Path(__file__).parents[2] / "shared"
 

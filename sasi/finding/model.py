@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sasi.data.labels import LabelReading
-from sasi.features.encoder import Encoder, load_encoder
+from sasi.encoder.vectors import Encoder, load_encoder
 from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import Row
 from sasi.finding.reading import MOST_CHARACTERS, PARTS, Cutting, Layout

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import orjson
 
-from sasi.features.encoder import Encoder, load_encoder
+from sasi.encoder.vectors import Encoder, load_encoder
 from sasi.files.rows import Row
 from sasi.progress import log
 from sasi.text.tokeniser import tokenise

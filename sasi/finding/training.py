@@ -8,8 +8,8 @@ import numpy as np
 
 from sasi.data.labels import LabelReading
 from sasi.data.targets import Targets
+from sasi.encoder.vectors import DEFAULT_ENCODER, load_encoder
 from sasi.errors import SasiError
-from sasi.features.encoder import DEFAULT_ENCODER, load_encoder
 from sasi.features.texts import Texts
 from sasi.finding.labels import teach, usual_calibration
 from sasi.finding.model import Finder, Head, Reader, StarScale, mostly_of, stars_of

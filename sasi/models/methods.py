@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from sasi.encoder.vectors import DEFAULT_ENCODER
 from sasi.errors import SasiError
 from sasi.features.counts import Polarity, Punctuation
-from sasi.features.encoder import DEFAULT_ENCODER, Encoded
+from sasi.features.encoded import Encoded
 from sasi.features.metadata import Stars
 from sasi.features.ngrams import Capitals, Characters, Pairs, Shapes, Skeleton, Words
 from sasi.features.patterns import Patterns

@@ -11,10 +11,10 @@ from tokenizers.implementations import BertWordPieceTokenizer, ByteLevelBPEToken
 from tokenizers.processors import RobertaProcessing
 
 from sasi import HybridClassifier, SasiError, load
+from sasi.encoder.cache import VectorCache
+from sasi.encoder.runtime import OnnxRuntime
+from sasi.encoder.vectors import load_encoder
 from sasi.features import encoder as encoding, encoder_graph
-from sasi.features.encoder import load_encoder
-from sasi.features.encoder_runtime import OnnxRuntime
-from sasi.features.vector_cache import VectorCache
 from tests.samples import FLAGS, REVIEWS, SEED, TEXTS
 
 ENCODER = os.environ.get("SASI_TEST_ENCODER")
@@ -130,7 +130,7 @@ def test_robertas_vocabulary_and_merges_serve_as_the_tokeniser(tiny):
 
 def test_two_first_runs_agree_and_a_later_one_loads_no_runtime(tiny):
     code = """import sys, zlib
-from sasi.features.encoder import load_encoder
+from sasi.encoder.vectors import load_encoder
 print(zlib.crc32(load_encoder(sys.argv[1]).vectors([f"the {'a ' * n}" for n in range(60)])))
 print(*sorted({"torch", "transformers", "onnxruntime"} & set(sys.modules)))"""
     first = [run.communicate()[0].split() for run in [python(code, tiny), python(code, tiny)]]
@@ -211,7 +211,7 @@ def test_a_layer_past_the_last_is_refused(tiny):
 
 def test_with_no_network_the_message_says_how_to_supply_a_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
-    code = """from sasi.features.encoder import SasiError, load_encoder
+    code = """from sasi.encoder.vectors import SasiError, load_encoder
 try:
     load_encoder("some/encoder")
 except SasiError as error:

@@ -5,7 +5,7 @@ import pytest
 
 import sasi
 from sasi.api.find import open_ranker
-from sasi.features.encoder import Encoder
+from sasi.encoder.vectors import Encoder
 from sasi.finding import search
 from sasi.finding.model import Finder
 from tests.finding.samples import JEERS, bundled_reviews, plain_reviews

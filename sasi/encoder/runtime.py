@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sasi.encoder.cache import cache_folder, digest
+from sasi.encoder.files import EncoderFiles, Weights, checksum_of, reading_encoder
 from sasi.errors import SasiError, import_extra
-from sasi.features.encoder_files import EncoderFiles, Weights, checksum_of, reading_encoder
-from sasi.features.vector_cache import cache_folder, digest
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -161,7 +161,7 @@ def open_runtime(
 
 def _prepare(files: EncoderFiles, exact: bool, folder: Path) -> bool:
     """Make the folder, whole or not at all. False if the architecture needs torch."""
-    from sasi.features.encoder_graph import layout_of, write_graph
+    from sasi.encoder.graph import layout_of, write_graph
 
     if (layout := layout_of(files)) is None:
         return False

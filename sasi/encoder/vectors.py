@@ -4,26 +4,22 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
 from pathlib import Path
 
 import numpy as np
 
-from sasi.data.targets import Targets
-from sasi.errors import SasiError
-from sasi.features.encoder_files import MOST_TOKENS
-from sasi.features.encoder_runtime import (
+from sasi.encoder.cache import VectorCache
+from sasi.encoder.files import MOST_TOKENS
+from sasi.encoder.runtime import (
     OnnxRuntime,
     TorchRuntime,
     choose_device,
     open_runtime,
     prepared_folder,
 )
-from sasi.features.texts import Texts
-from sasi.features.vector_cache import VectorCache
-from sasi.features.view import Clue, View
+from sasi.errors import SasiError
 from sasi.progress import track
 
 DEFAULT_ENCODER = "FacebookAI/roberta-base"
@@ -120,25 +116,3 @@ def load_encoder(name: str = DEFAULT_ENCODER, layer: int = 0, checksum: str = ""
 @lru_cache(maxsize=2)
 def _open(name: str, layer: int, exact: bool, device: str, folder: Path) -> Encoder:
     return Encoder(name, open_runtime(name, layer, exact, device, folder))
-
-
-@dataclass
-class Encoded(View, name="encoded", saves="encoder layer checksum"):
-    threaded = True
-
-    encoder: str = DEFAULT_ENCODER
-    layer: int = 0
-    checksum: str = ""
-
-    def fit(self, texts: Texts, targets: Targets) -> None:
-        encoder = load_encoder(self.encoder, self.layer)
-        self.encoder, self.checksum = encoder.name, encoder.checksum
-
-    def transform(self, texts: Texts) -> np.ndarray:
-        return texts.remember((self.stored_as, self.checksum), self._vectors)
-
-    def _vectors(self, texts: Texts) -> np.ndarray:
-        return load_encoder(self.encoder, self.layer, self.checksum).vectors(texts.tokens.texts)
-
-    def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
-        return [Clue("encoder", "the encoder's reading of the whole text")] * len(columns)

@@ -14,7 +14,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from scipy.special import ndtr, softmax
 from tokenizers import Tokenizer
 
-from sasi.features.encoder_files import EncoderFiles, Weights
+from sasi.encoder.files import EncoderFiles, Weights
 from sasi.progress import track
 
 _WORDS, _PLACES, _TYPES = (
