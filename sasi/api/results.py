@@ -24,6 +24,7 @@ class Result:
     """A subclass gives `records`, and may give more to `to_json`."""
 
     inputs: Sequence[PathName] = ()  # which `save` may not replace
+    index: Any = None  # of the frame whose rows these are, for `to_frame`
 
     def records(self) -> Iterable[Record]:
         raise NotImplementedError
@@ -39,7 +40,7 @@ class Result:
             raise SasiError("to_frame needs pandas; install it, or use list(result)") from None
         rows = self.records()
         rows = rows if isinstance(rows, list) else list(rows)
-        return pandas.DataFrame(rows, columns=list(keys_of(rows)))
+        return pandas.DataFrame(rows, index=self.index, columns=list(keys_of(rows)))
 
     def to_json(self) -> Any:
         """Plain lists, dicts, strings and numbers, as `json.dumps` takes them."""

@@ -35,7 +35,8 @@ MethodName = Annotated[str, Option(metavar="NAME", help="One of `sasi methods`."
 @dataclass
 class ColumnFlags:
     text_column: Annotated[
-        str | None, Option(metavar="NAME", help="The texts: a heading, dotted name or number.")
+        list[str] | None,
+        Option(metavar="NAME", help="The texts: a heading, dotted name or number; repeat to join."),
     ] = None
     group_column: Annotated[
         str | None, Option(metavar="NAME", help="Rows that belong together, such as a product's.")
@@ -43,6 +44,10 @@ class ColumnFlags:
     product_column: Annotated[str | None, Option(metavar="NAME", help="The product's name.")] = None
     stars_column: Annotated[str | None, Option(metavar="NAME", help="The star rating.")] = None
     title_column: Annotated[str | None, Option(metavar="NAME", help="The review's title.")] = None
+    date_column: Annotated[str | None, Option(metavar="NAME", help="When it was written.")] = None
+    sentiment_column: Annotated[
+        str | None, Option(metavar="NAME", help="What your sentiment tool made of each text.")
+    ] = None
     no_header: Annotated[bool, Option("--no-header", help="The first row is data too.")] = False
     sheet: Annotated[str | None, Option(metavar="NAME", help="Which sheet of a workbook.")] = None
     encoding: Annotated[

@@ -85,7 +85,7 @@ class Data:
     def digest(self) -> str:
         """A hash of the rows and labels, the same in whatever format they were saved."""
         content = [
-            [row | {"text": " ".join(row["text"].split())}, label_key(label)]
+            [_learnt_from(row), label_key(label)]
             for row, label in zip(self.rows, self.labels, strict=True)
         ]
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
@@ -156,6 +156,11 @@ class Data:
             originals=[self.originals[index] for index in chosen],
             places=[self.places[index] for index in chosen],
         )
+
+
+def _learnt_from(row: Row) -> Row:
+    kept = {key: cell for key, cell in row.items() if key not in ("date", "id", "stars_out_of")}
+    return kept | {"text": " ".join(row["text"].split())}
 
 
 def yes_class(reading: LabelReading) -> int | None:

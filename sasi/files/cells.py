@@ -12,7 +12,16 @@ import orjson
 
 from sasi.errors import SasiError
 
-_STARS = re.compile(r"(?:rated\s*)?(\d{1,3}(?:[.,]\d+)?)(?![\d.,])", re.IGNORECASE)
+
+class Marked(str):
+    """A text whose `marks`, each (start, end, "cue" or "complaint"), a workbook highlights."""
+
+    marks: tuple[tuple[int, int, str], ...]
+
+    def __new__(cls, text: str, marks: Iterable[tuple[int, int, str]] = ()) -> "Marked":
+        marked = super().__new__(cls, text)
+        marked.marks = tuple(marks)
+        return marked
 
 
 def is_missing(value: Any) -> bool:
@@ -60,15 +69,6 @@ def as_number(value: Any) -> float | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return number if math.isfinite(number) else None
-
-
-def as_stars(value: Any) -> float | None:
-    """The rating in 4, "4,0", "4 stars", "4/5", "4.0 out of 5 stars" or "★★★★☆"."""
-    if not isinstance(value, str):
-        return as_number(value)
-    if found := _STARS.match(value.strip()):
-        return as_number(found[1])
-    return float(value.count("★") + value.count("⭐")) or None
 
 
 def group_key(name: str) -> str:

@@ -41,6 +41,7 @@ class Chunk:
     unit: str = "line"
     headed: bool | None = None  # in a table: True if its header is sure, False if it is a guess
     within: str = ""  # in JSON, the dotted name of the list that holds the rows
+    drained: bool = False  # a pipe had no more to give, so whoever writes to it may be waiting
     columns: Columns = field(default_factory=Columns)
 
     @property

@@ -15,18 +15,25 @@ USUAL_NAMES = {
     for role, names in {
         "text": "text tweet review sentence review_text review_body review_content tweet_text "
         "comment_text full_text comment body content selftext utterance headline message post "
-        "texts reviews comments",
+        "texts reviews comments feedback",
         "label": "label sarcastic is_sarcastic sarcasm ironic is_ironic irony level class labels "
         "target annotations.result.value.choices",
         "group": "group group_id",
-        "product": "product product_name product_title",
+        "product": "product product_name product_title item_name item_title game game_name "
+        "game_title app app_name app_title hotel hotel_name movie movie_name movie_title "
+        "restaurant restaurant_name business_name",
         "product_id": "product_id parent_asin",
         "asin": "asin",
-        "company": "company brand",
+        "company": "company brand firm",
         "book": "book book_title",
         "author": "author",
-        "stars": "stars star_rating rating overall review_stars review_rating",
+        "stars": "stars star_rating rating overall review_stars review_rating overall_rating",
         "title": "title review_title review_headline summary headline",
+        "date": "date review_date created_at created_date date_created created_utc created_time "
+        "created timestamp timestamp_created datetime review_time unix_review_time at time "
+        "published_at date_published posted_at date_posted submitted_at tweet_created date_review",
+        "id": "id review_id ticket_id tweet_id comment_id post_id message_id response_id id_str "
+        "recommendation_id",
         "source_text": "source_text",
         "weight": "weight",
     }.items()
@@ -41,19 +48,28 @@ _SPACING = re.compile(r"[\s_.?:\ufeff-]+")
 _WORD = re.compile(r"[\u2e80-\u9fff\u0e00-\u0e7f]{2}|(?<![\w/@.])[^\W\d_]+\b(?!\S*[\d/@])")
 _WORDS_IN_PROSE = 3  # on average; ids, dates, names and short notes have fewer
 _DEEPEST = 6
-_MAY_BE_NOTES = ("comment", "comments")
+_MAY_BE_NOTES = ("comment", "comments", "feedback")
+_HEADING_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# The words that head the two halves of a review.
+_HALVES = (
+    {"pros", "pro", "advantages", "positive", "positives", "like", "liked", "likes"},
+    {"cons", "con", "disadvantages", "negative", "negatives", "dislike", "disliked", "dislikes"},
+)
+_FINDS_COLUMNS = ("sentence", "reasons", "cue", "complaint", "device")
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """How to read a table. These are the keywords that every job takes."""
 
-    text_column: Column = None
+    text_column: Column = None  # or several, whose texts are joined
     label_column: Column = None
     group_column: Column = None
     product_column: Column = None
     stars_column: Column = None
     title_column: Column = None
+    date_column: Column = None
+    sentiment_column: Column = None
     weight_column: Column = None
     no_header: bool = False
     sheet: Column = None
@@ -62,9 +78,12 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if value is not None and name not in ("no_header", "encoding"):
-                if not isinstance(value, str | int) or isinstance(value, bool):
+                several = name == "text_column" and isinstance(value, list | tuple)
+                parts = value if several else [value]
+                if not all(isinstance(x, str | int) and not isinstance(x, bool) for x in parts):
                     raise SasiError(f"`{name}=` takes a name or a number from 1, not {value!r:.80}")
-                object.__setattr__(self, name, str(value))
+                parts = tuple(dict.fromkeys(map(str, parts)))
+                object.__setattr__(self, name, parts if parts[1:] else next(iter(parts), None))
         try:
             codecs.getincrementaldecoder(self.encoding or "utf-8")().decode(b"").strip("")
         except (LookupError, TypeError, ValueError):
@@ -75,8 +94,19 @@ class ReadOptions:
     @property
     def named(self) -> dict[str, str]:
         """The columns that were asked for, by role."""
-        given = {role: getattr(self, f"{role}_column", None) for role in USUAL_NAMES}
+        given = {x.removesuffix("_column"): y for x, y in vars(self).items() if "_column" in x}
+        if isinstance(self.text_column, tuple):
+            given |= text_roles(self.text_column)
         return {role: name for role, name in given.items() if name is not None}
+
+
+def text_roles(headings: Iterable[str]) -> dict[str, str]:
+    """Several columns of text have the roles `text`, `text 2` and so on."""
+    return {f"text {n}" if n > 1 else "text": x for n, x in enumerate(headings, 1)}
+
+
+def words_of(heading: str) -> set[str]:
+    return set(map(str.lower, _HEADING_WORD.findall(heading)))
 
 
 def name_key(heading: Any) -> str:
@@ -115,7 +145,7 @@ def no_such_column(source: str, headings: Iterable[Any], role: str, asked: str |
     shown = ", ".join([repr(str(heading)[:60]) for heading in headings][:40]) or "none"
     return SasiError(
         f"{source} has {wanted}. Its columns are: {shown}. "
-        f"Give `{role}_column=` the right one's name, or its number from 1"
+        f"Give `{role.split()[0]}_column=` the right one's name, or its number from 1"
     )
 
 
@@ -193,33 +223,43 @@ def text_candidates(sample: Sample) -> list[str]:
     return [x for x in found if ends[x][0] == ends[found[0]][0]]
 
 
-def choose_text(source: str, sample: Sample, by_content: bool) -> str | None:
-    """The column of texts, where no option names it. With `by_content` it needs no usual name."""
-    named = text_candidates(sample)
-    if {"rank", "reasons"} <= set(sample):  # `sasi find` quotes a sentence beside the row's text
-        named = [x for x in named if x != "sentence"] or named
-    worded = [x for x in named if not _are_numbers(sample[x])]
-    if worded and name_key(worded[0]) == "text":
-        return worded[0]
+def choose_texts(source: str, sample: Sample, by_content: bool) -> list[str]:
+    """The columns of texts, where no option names them. With `by_content`, any words will do."""
+    if {"rank", "reasons"} <= set(sample):  # `sasi find` quotes the row's text in its own columns
+        others = {x: cells for x, cells in sample.items() if x not in _FINDS_COLUMNS}
+        if found := choose_texts(source, others, by_content):
+            return found
     texts = {x: {cell for cell in sample[x] if isinstance(cell, str)} for x in sample}
-    prose = [x for x in sample if _mean_words(texts[x]) >= _WORDS_IN_PROSE]
+    words = {x: _mean_words(texts[x]) for x in sample}
+    titles = all_named(sample, "title")
+    context = [
+        x for role in USUAL_NAMES.keys() - {"text", "title"} for x in all_named(sample, role)
+    ]
+    prose = [x for x in sample if words[x] >= _WORDS_IN_PROSE and x not in context]
+    candidates = text_candidates(sample)
+    # Counts, ids and links are no texts, whatever their heading.
+    named = [x for x in candidates if words[x] >= 0.5 or not sample[x]]
+    halves = [[x for x in sample if words_of(x) & half and words[x] >= 0.5] for half in _HALVES]
+    pair = [x for x in sample if x in halves[0] + halves[1]]
+    if all(halves) and pair[1:] and set(pair) & set(prose):
+        return [x for x in named if x not in titles + pair and words[x]][:1] + pair
+    if candidates and name_key(candidates[0]) == "text" and not _are_numbers(sample[candidates[0]]):
+        return candidates[:1]
     if not named:
-        asks = len(prose) == 1 < len(sample) and prose[0].endswith("?")  # as in a survey
-        if not (by_content or (asks and not heads_like_data(sample))):
-            return None
-        own = numbered(sample) if numbered(sample)[1:] else list(sample)
-        worded = [x for x in own if x in prose] or [x for x in own if not _are_numbers(sample[x])]
-        found = list(sample) if len(sample) == 1 else worded
-        return found[0] if len(found) == 1 else None
-    first, *others = [x for x in named if x in prose] or [x for x in worded if sample[x]] or named
+        found = [x for x in prose if x not in titles] or prose or candidates[:1]
+        if by_content and len(found) != 1:
+            own = numbered(sample) if numbered(sample)[1:] else list(sample)
+            worded = [x for x in own if len(own) == 1 or not _are_numbers(sample[x])]
+            found = [x for x in own if x in prose] or worded
+        return found if len(found) == 1 else []
+    first = next((x for x in named if x in prose), None) or max(named, key=lambda x: words[x] > 0)
     notes = name_key(first) in _MAY_BE_NOTES
-    codes = sample[first] and _mean_words(texts[first]) < 0.5
-    if prose and first not in prose and (notes or codes or heads_like_data(sample)):
-        raise either_column(source, "text", first, prose[0])
-    for other in others if first in prose else ():
+    # A title or a column of notes may stand beside the real text, under any heading.
+    rivals = prose if first in titles or (notes and first not in prose) else named
+    for other in (x for x in rivals if x in prose and x != first):
         if sum(map(len, texts[other])) * (3 if notes else 1) > sum(map(len, texts[first])):
             raise either_column(source, "text", first, other)
-    return first
+    return [first]
 
 
 def _are_numbers(cells: Sequence[Any]) -> bool:
@@ -231,10 +271,27 @@ def _mean_words(texts: set[str]) -> float:
 
 
 def heads_like_data(sample: Sample) -> bool:
-    """Whether a heading stands in its own column again, or is a number above numbers."""
+    """Whether a heading stands in its own column again, but for its digits."""
     if all(is_position(heading) or heading == "column_1" for heading in sample):
         return False  # as pandas numbers columns
     return any(
-        heading in map(str, cells) or (len(cells) > 0 and _are_numbers([heading, *cells]))
+        _shape(heading) in map(_shape, cells)
+        or (len(cells) > 0 and _are_numbers([heading, *cells]))
         for heading, cells in sample.items()
     )
+
+
+def _shape(cell: Any) -> str:
+    return re.sub(r"\d+", "0", str(cell)[:200])
+
+
+def lacks_header(sample: Sample, text: str) -> bool:
+    """Whether a table's first row, in which `text` has no usual name, may be a row of data."""
+    if heads_like_data(sample):
+        return True
+    short = len(text.split()) <= 3 and not text.endswith((".", "!"))
+    if len(sample) == 1:
+        return not (short and words_of(text) & set(USUAL_NAMES["text"]))
+    others = {x: cells for x, cells in sample.items() if x != text}
+    known = any(all_named(others, role) for role in USUAL_NAMES)
+    return not (short or known or text.endswith("?") or any(map(_are_numbers, others.values())))

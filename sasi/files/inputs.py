@@ -15,9 +15,12 @@ from sasi.files.columns import (
     ReadOptions,
     heads_like_data,
     is_position,
+    lacks_header,
+    name_key,
     names_for,
     no_such_column,
     sample_of,
+    text_candidates,
 )
 from sasi.files.reading import display_name, extension, file_chunks
 from sasi.files.rows import SAMPLE_ROWS, Columns, as_record, frame_records
@@ -67,12 +70,12 @@ class Input:
 
     def _as_stored(self) -> Iterator[Chunk]:
         if self.path:
-            names = names_for("text", self.options.text_column)
+            names = names_for("text", self.options.named.get("text"))
             return file_chunks(self.path, self.name, names, self.options, self.whole)
         return sliced(self.name, range(1, len(self.records or []) + 1), self.records or [])
 
     def _choose(self, chunk: Chunk) -> Columns:
-        asked, records = self.options.text_column, chunk.parse()[1][:SAMPLE_ROWS]
+        asked, records = self.options.named.get("text"), chunk.parse()[1]
         by_content = bool(chunk.headed) or (chunk.headed is None and len(chunk.headings) == 1)
         try:
             columns = Columns.choose(
@@ -89,10 +92,13 @@ class Input:
         except SasiError as error:
             advice = ". If it has no header row, give `no_header=True`" * (chunk.headed is False)
             raise SasiError(f"{error}{advice}") from None
-        # A number finds a column under any first row, and that row would be lost.
-        if chunk.headed is False and is_position(asked):
-            is_sentence = len(text.split()) > 3 or text.endswith((".", "!"))
-            if (is_sentence and not text.endswith("?")) or heads_like_data(sample_of(records)):
+        # A number, or prose, finds a column under any first row, and that row would be lost.
+        if chunk.headed is False and (is_position(asked) or not asked):
+            sample = sample_of(records[:SAMPLE_ROWS], chunk.headings)
+            usual = text in text_candidates(sample)
+            if not (usual and (len(sample) == 1 or name_key(text) == "text")) and (
+                heads_like_data(sample) if usual else lacks_header(sample, text)
+            ):
                 raise SasiError(
                     f"{self.name} seems to have no header: it starts {chunk.headings!r:.200}. "
                     "Give `no_header=True`; or if that is its header, give `text_column=` a name"

@@ -23,7 +23,13 @@ _OUR_PAGE = re.compile(rb"<footer>Made by sasi .*</html>\s*\Z", re.DOTALL)
 
 
 def cache_root() -> Path:
-    return Path(os.environ.get("SASI_CACHE") or user_cache_path("sasi"))
+    """The cache folder. It is the owner's alone, since its digests can confirm a guessed text."""
+    root = Path(os.environ.get("SASI_CACHE") or user_cache_path("sasi"))
+    with suppress(OSError):  # the write that follows fails too, and its caller decides
+        root.mkdir(0o700, parents=True, exist_ok=True)
+        if not os.environ.get("SASI_CACHE"):  # a folder that the user made keeps its mode
+            root.chmod(0o700)
+    return root
 
 
 def file_digest(path: Path) -> str:

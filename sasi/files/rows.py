@@ -3,25 +3,32 @@
 import ast
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import orjson
+
 from sasi.errors import SasiError
-from sasi.files.cells import as_list, as_name, as_number, as_stars, filled, is_missing
+from sasi.files.cells import as_list, as_name, as_number, filled, is_missing
 from sasi.files.columns import (
     USUAL_NAMES,
     ReadOptions,
     Sample,
     cell_at,
-    choose_text,
+    choose_texts,
     find_column,
     is_nested,
     is_position,
     sample_of,
+    text_roles,
+    words_of,
 )
+from sasi.files.ratings import read_rating, scale_of
 
 # `text` always; where present the other keys of _READERS; and under its `kept_key`, any other
 # column that a model reads, as a string. `source_text` is the whole text that a sentence came from.
+# A row with `stars` has `stars_out_of`, their scale.
 Row = dict[str, Any]
 
 MAX_TEXT_CHARACTERS = 2_000_000
@@ -34,9 +41,8 @@ _Reader = Callable[[Any], Any]
 _PRODUCT_KEYS = ("product", "product_id", "asin")
 _READERS: dict[str, _Reader] = {
     **dict.fromkeys(("group", *_PRODUCT_KEYS, "company", "book", "author"), as_name),
-    "stars": as_stars,
-    "title": as_name,
-    "source_text": as_name,
+    "stars": lambda cell: cell,  # `rows` reads it, on the file's scale
+    **dict.fromkeys(("title", "date", "id", "sentiment", "source_text"), as_name),
     "weight": as_number,
 }
 # A product has a weight too, so that name alone says nothing.
@@ -50,6 +56,8 @@ _WHOLE_TEXTS = (
     "full_text",
     "retweeted_status.text",
 )
+# Beside "rating" in a heading, these say that it is not the writer's own.
+_OF_MANY = {"average", "avg", "mean", "count", "number", "num", "total"}
 _CUT = re.compile(r"(?:…|\.\.\.)\s*(?:https?://\S+)?$")
 _BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})*+\1""")
 
@@ -73,7 +81,21 @@ def as_text(value: Any) -> str:
         )
     if text[:1] == "b" and _BYTES.fullmatch(text):  # a script wrote b'...' for the text
         return ast.literal_eval(text).decode(errors="backslashreplace").strip()
+    if text.startswith(('{"', '[{"')):  # rich text, as in YouTube's and Jira's exports
+        with suppress(ValueError, RecursionError):
+            parts = _inner_texts(orjson.loads(f"[{text}]"))
+            return " ".join(part.strip(" ") for part in parts).strip() or text
     return text
+
+
+def _inner_texts(value: Any, key: str = "") -> list[str]:
+    """The strings in JSON that have a text's usual name, or several words."""
+    if isinstance(value, str):
+        return [value] if key in USUAL_NAMES["text"] or value.count(" ") > 2 else []
+    if isinstance(value, list):
+        return [text for x in value for text in _inner_texts(x, key)]
+    items = value.items() if isinstance(value, dict) else ()
+    return [text for name, x in items for text in _inner_texts(x, name)]
 
 
 @dataclass(frozen=True)
@@ -86,6 +108,8 @@ class Columns:
     nested: tuple[str, ...] = ()  # those taken that `rows` adds to each record, as flat keys
     keep: tuple[str, ...] = ()
     wholes: tuple[str, ...] = ()
+    scale: int | None = None  # of the stars; None if the first rows have no rating
+    unread: str | None = None  # a cell of the stars' column, if none of them is a rating
 
     @classmethod
     def choose(
@@ -99,8 +123,7 @@ class Columns:
         within: str = "",
     ) -> "Columns":
         """From a file's first records. `within` is the dotted name of the list that held them."""
-        records = records[:SAMPLE_ROWS]
-        sample = sample_of(records, headings)
+        sample = sample_of(records[:SAMPLE_ROWS], headings)
         taken = {}
         for role, name in (options.named | {x: x[len(KEPT) :] for x in keep if KEPT in x}).items():
             name = name.removeprefix(f"{within}.")
@@ -110,20 +133,36 @@ class Columns:
             if found is not None:
                 taken[role] = found
         absent = tuple(role for role in options.named if role not in taken)
-        wholes = () if "text" in taken else _WHOLE_TEXTS
-        if "text" not in taken and (text := choose_text(source, sample, by_content)) is not None:
-            taken["text"] = text
-        taken = _usual_columns(sample, taken.get("text", ""), taken.get("label")) | taken
+        texts = [taken.pop(role) for role in list(taken) if role.startswith("text")]
+        wholes = () if texts else _WHOLE_TEXTS
+        taken |= text_roles(texts := texts or choose_texts(source, sample, by_content))
+        taken = _usual_columns(sample, texts, taken.get("label")) | taken
         nested = tuple(heading for heading in taken.values() if heading not in headings)
-        return cls(taken, absent, tuple(sample), nested, keep, wholes)
+        stars = filled(cell_at(x, taken["stars"]) for x in records) if "stars" in taken else []
+        scale = scale_of([*stars, *(f"0/{x}" for x in sample.get("stars_out_of", ()))])
+        unread = str(stars[0]) if stars and not scale else None
+        return cls(taken, absent, tuple(sample), nested, keep, wholes, scale, unread)
+
+    @property
+    def texts(self) -> list[str]:
+        """The headings whose cells, joined by a blank line, are a row's text."""
+        return [heading for role, heading in self.taken.items() if role.startswith("text")]
 
     def describe(self) -> str:
-        roles = [x for x in ("text", "label", *_READERS, "source", *self.keep) if x in self.taken]
+        unsaid = ("id", "stars") if self.unread else ("id",)
+        roles = (*text_roles(self.texts), "label", *_READERS, "source", *self.keep)
+        roles = tuple(x for x in roles if x in self.taken and x not in unsaid)
         same = [x for x in roles if self.taken[x] == x.removeprefix(KEPT)]
         same = same if same[1:] else []
         parts = [
             f"{x.removeprefix(KEPT)} from {self.taken[x]!r:.80}" for x in roles if x not in same
         ]
+        if self.unread:
+            parts.append(
+                f"no stars, as {self.unread!r:.40} in {self.taken['stars']!r} is no rating"
+            )
+        elif self.scale and "stars" in self.taken:
+            parts.append(f"stars out of {self.scale}")
         if wholes := [x for x in self.wholes if x in self.headings and x != self.taken["text"]]:
             parts.append(f"cut texts from {' or '.join(map(repr, wholes))}")
         if same:
@@ -136,17 +175,23 @@ class Columns:
             for name in self.nested:
                 record[name] = cell_at(record, name)
             keys = tuple(record)
-            text, wholes, others = layouts.get(keys) or layouts.setdefault(keys, self._layout(keys))
-            row = {"text": "" if text is None else as_text(record[text])}
+            texts, wholes, others = layouts.get(keys) or layouts.setdefault(
+                keys, self._layout(keys)
+            )
+            row: Row = {"text": as_text(record[texts[0]]) if texts else ""}
+            if len(texts) > 1:
+                row["text"] = as_text("\n\n".join(filled(as_text(record[x]) for x in texts)))
             if wholes:
                 row["text"] = _uncut(row["text"], record, wholes)
             for key, heading, read in others:
                 cell = record[heading]
                 if key not in row and not is_missing(cell) and (value := read(cell)) is not None:
                     row[key] = value
+            if "stars" in row:
+                row |= read_rating(row.pop("stars"), self.scale, record.get("stars_out_of"))
             yield row
 
-    def _layout(self, keys: tuple[Any, ...]) -> tuple[Any, list[str], list[Any]]:
+    def _layout(self, keys: tuple[Any, ...]) -> tuple[list[Any], list[str], list[Any]]:
         """For records with these keys. In JSON, a column may first appear late in the file."""
         late = [key for key in keys if key not in self.headings]
         names = {key: _KNOWN_BY_NAME.get(key, ()) for key in ("text", *_READERS)}
@@ -156,28 +201,37 @@ class Columns:
             for key, x in names.items()
         }
         text = found.pop("text")
+        texts = [x for x in (text, *self.texts[1:]) if x in keys]
         others = [(key, x, _READERS.get(key, as_name)) for key, x in found.items() if x is not None]
         if found["group"] is not None:  # it may be finer than the product, on purpose
             others = [each for each in others if each[0] not in _PRODUCT_KEYS[1:]]
         others += [("group", found[x], as_name) for x in _PRODUCT_KEYS if found[x] is not None]
         wholes = [x for x in self.wholes if x != text and x.partition(".")[0] in keys or x in keys]
-        return text, wholes, others
+        return texts, wholes, others
 
 
-def _usual_columns(sample: Sample, text: str, label: str | None) -> dict[str, str]:
+def _usual_columns(sample: Sample, texts: list[str], label: str | None) -> dict[str, str]:
     """Beside `data.text`, `data.stars` is as good as `stars`."""
-    prefix = text[: text.rfind(".") + 1]
+    prefix = texts[0][: texts[0].rfind(".") + 1] if texts else ""
     # A title that is the text must not count twice, nor stars that are the label give it away.
-    flat = [x for x in sample if x not in (text, label) and not is_nested(sample[x])]
+    flat = [x for x in sample if x not in (*texts, label) and not is_nested(sample[x])]
     found = {}
     for role in _READERS:
         names = _KNOWN_BY_NAME.get(role, ())
         found[role] = find_column(flat, [*names, *(prefix + name for name in names)])
-    score = find_column(flat, ["score"])  # as app stores call it; elsewhere it is no rating
-    if not found["stars"] and score and "predicted" not in sample:
-        ratings = set(map(as_number, sample[score]))
-        found["stars"] = score if ratings and ratings <= {1, 2, 3, 4, 5} else None
+    found["stars"] = found["stars"] or _rating_column({x: sample[x] for x in flat})
     return {role: heading for role, heading in found.items() if heading is not None}
+
+
+def _rating_column(sample: Sample) -> str | None:
+    """Failing a usual name, the only heading that speaks of a rating, or the overall one."""
+    rated = [x for x in sample if words_of(x) & {"rating", "ratings", "stars", "star"}]
+    rated = [x for x in rated if not words_of(x) & _OF_MANY and scale_of(sample[x])]
+    rated = [x for x in rated if "overall" in words_of(x)] or rated
+    score = find_column(sample, ["score"])  # as app stores call it; elsewhere it is no rating
+    if score and "predicted" not in sample and (scores := set(map(as_number, sample[score]))):
+        rated = [score] if scores <= {1, 2, 3, 4, 5} else rated
+    return rated[0] if len(rated) == 1 else None
 
 
 def _uncut(text: str, record: Mapping[Any, Any], names: Sequence[str]) -> str:

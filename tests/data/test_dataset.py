@@ -152,7 +152,7 @@ def test_a_corpus_can_be_read_again_even_from_a_pipe(save, monkeypatch):
     expected = [
         {"text": "one", "place": "standard input:1"},
         {"text": "two", "place": "standard input:3"},
-        {"text": "three", "stars": 4.0, "place": "a.csv:3"},
+        {"text": "three", "stars": 4.0, "stars_out_of": 5, "place": "a.csv:3"},
     ]
     assert list(corpus) == list(corpus) == expected
 

@@ -122,6 +122,8 @@ def test_a_seed_must_say_sarcastic_or_not(labels):
         {"text": TEXTS, "label": ["SARCASM"] * 4, "answer": ["accept", "reject"] * 2},
         {"comment": TEXTS, "parent_comment": [text * 3 for text in TEXTS], "label": YES},
         {"rank": YES, "sentence": TEXTS[::-1], "reasons": TEXTS, "body": TEXTS, "label": YES},
+        {"review": [5, 1, 2, 4], "opinion": TEXTS, "label": YES},
+        {"post": [f"https://a.example/p/{n}" for n in YES], "caption": TEXTS, "label": YES},
         {"reviews.text": TEXTS, "reviews.label": YES},
     ],
     ids=lambda columns: ",".join(columns),
@@ -137,10 +139,10 @@ def test_columns_are_told_by_name_and_content(columns):
         ({"text": TEXTS, "label": [0, 1, 0, 1], "sarcastic": YES}, "label_column="),
         ({"headline": TEXTS, "comment": TEXTS[::-1], "label": YES}, "text_column="),
         ({"opinion": TEXTS, "comment": ["ok"] * 4, "label": YES}, "text_column="),
-        ({"review": [5, 1, 2, 4], "opinion": TEXTS, "label": YES}, "text_column="),
+        ({"headline": ["A fine mop, too"] * 4, "opinion": TEXTS, "label": YES}, "text_column="),
         ({"kind": ["ask", "ask", "review", "ask"], "opinion": TEXTS, "n": YES}, "'opinion'"),
         ({"on": ["toy", "toy", "book", "toy"], "is": ["a", "b", "review", "c"], "x": TEXTS}, "'x'"),
-        ({"post": [f"https://a.example/p/{n}" for n in YES], "caption": TEXTS}, "text_column="),
+        ({"opinion": TEXTS, "owner_reply": TEXTS[::-1]}, "text_column="),
         ({"review": ["ask", "review"] * 2, "It was all right, I guess": TEXTS}, "no_header=True"),
     ],
     ids=range(9),
@@ -182,7 +184,7 @@ def test_every_column_may_be_named_by_number_or_dotted_name():
     dotted = dict(zip(roles, (f"r.{key}.0.v" for key in "abcdef"), strict=True))
     assert numbered.rows == read_labelled(save("a.jsonl", nested), **dotted).rows
     named = {"title": "w", "product": "p", "group": "p"}
-    assert numbered.rows[0] == {"text": DRY[0], "stars": 1, "weight": 2, **named}
+    assert numbered.rows[0] == {"text": DRY[0], "stars": 1, "stars_out_of": 5, "weight": 2, **named}
 
 
 HEADLESS = {

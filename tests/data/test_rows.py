@@ -24,6 +24,7 @@ def test_one_column_is_the_texts():
 def test_mappings_and_frames_get_canonical_keys():
     records = [{"Review Text": "a", "PRODUCT": 7.0, "Rating": 4, "x": 1}, {"Review Text": None}]
     expected = [{"text": "a", "group": "7", "product": "7", "stars": 4.0}, {"text": ""}]
+    expected[0]["stars_out_of"] = 5
     assert as_rows(records) == as_rows(pd.DataFrame(records)) == as_rows(expected) == expected
     assert as_rows(["a", {"text": "b"}]) == [{"text": "a"}, {"text": "b"}]
 

@@ -1,0 +1,60 @@
+"""Ratings as sites spell them, and the scale that a file's ratings are on."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from sasi.files.cells import as_number
+
+SCALES = (5, 10, 20, 100)
+_NUMERALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_NUMERAL = re.compile(rf"(?<![a-z])({'|'.join(_NUMERALS)})(?![a-z])")
+_RATING = re.compile(
+    r"(?<![a-z\d.,-])(\d{1,3}(?:[.,]\d+)?)(?![.,]?\d)\D{0,8}?"
+    r"(?:(?:/|\b(?:of|von|sur|de|su|van) )\s*([1-9]\d{0,2})\b|(%)|\D*?(?=\d|$))"
+)
+_LONGEST = 60  # characters; a longer cell is a comment
+_PLACEHOLDERS = (98, 99)  # survey codes for "no answer", unless the scale is 100
+_STRAY_SHARE = 0.01
+
+
+@lru_cache(1024)
+def _spelled(cell: str) -> tuple[float | None, int | None]:
+    """The rating, and its scale if that is spelled too."""
+    cell = _NUMERAL.sub(lambda word: str(_NUMERALS.index(word[0]) + 1), cell.lower())
+    if found := _RATING.search(cell):
+        return as_number(found[1]), 100 if found[3] else int(found[2] or 0) or None
+    stars = sum(map(cell.count, "★⭐🌟*")) + cell.count("½") / 2
+    return stars or None, None
+
+
+def _read(cell: Any) -> tuple[float | None, int | None]:
+    if isinstance(cell, str):
+        return _spelled(cell) if len(cell) <= _LONGEST else (None, None)
+    return as_number(cell), None
+
+
+def scale_of(cells: Iterable[Any]) -> int | None:
+    """The smallest usual scale that holds a column's ratings. None if it has no ratings."""
+    read = [(value, scale) for value, scale in map(_read, cells) if value is not None]
+    if spelled := [scale for _, scale in read if scale]:
+        return max(spelled)
+    values = sorted(x for x, _ in read if 0 <= x <= SCALES[-1] and x not in _PLACEHOLDERS)
+    if not values:
+        return None
+    highest = values[-1 - int(len(values) * _STRAY_SHARE)]
+    if values[0] < 1 and 0 < values[-1] <= 1:  # thumbs down and up, or a share
+        return 1
+    return next(scale for scale in SCALES if highest <= scale)
+
+
+def read_rating(cell: Any, scale: int | None, stated: Any = None) -> dict[str, float]:
+    """A row's `stars` and `stars_out_of`, or nothing. `stated` is the row's own scale."""
+    value, own = _read(cell)
+    own = own or (stated and int(as_number(stated) or 0))
+    scale = own or scale or scale_of([cell])
+    # A bare 0 usually stands for "not rated".
+    if value is None or not scale or not 0 <= value <= scale or not (value or own or scale == 1):
+        return {}
+    return {"stars": value, "stars_out_of": scale}
