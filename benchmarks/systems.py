@@ -1,6 +1,6 @@
-"""star-sentiment, bow, irony-svm, the lexicon builder and satire on public corpora.
+"""star-sentiment, implicit-display, bow, irony-svm, the lexicon builder and satire.
 
-python -m benchmarks.systems [CORPORA_DIR] [stars|bow|lexicon|irony|satire ...]
+python -m benchmarks.systems [CORPORA_DIR] [stars|implicit|bow|lexicon|irony|satire ...]
 """
 
 import tempfile
@@ -51,6 +51,21 @@ def stars(folder):
     methods = ("star-sentiment", "sasi", "all-positive")
     found = sasi.evaluate(**files("amazon-sentences"), methods=methods, jobs=1)
     table("amazon-sentences", ("method", *HEADINGS), [(n, *cells(found[n])) for n in methods])
+
+
+def implicit(folder):
+    names = ("amazon-sentences", "amazon-sarcasm", "semeval2018", "isarcasm-en", "sarcasm-v2-gen")
+    sets = {name: files(name) for name in names}
+    for name in ("airlines", "shop-short", "shop-long"):
+        path = CORPORA.parent / f"feedback/{name}.jsonl"  # a rule learns nothing, so needs no folds
+        sets[f"{name}, model-labelled"] = {"data": path, "test": path}
+    rows = []
+    for name, given in sets.items():
+        rule, chance = sasi.evaluate(**given, methods=["implicit-display", "all-positive"], jobs=1)
+        ranking = (figure(rule, each) for each in ("roc_auc", "average_precision"))
+        rows.append((name, *cells(rule), *ranking, short(chance["precision"]), short(chance["f1"])))
+    more = "AUC", "average precision", "positives", "F1 of all-positive"
+    table("implicit-display", ("corpus", *HEADINGS, *more), rows)
 
 
 def bow(folder):
@@ -130,7 +145,7 @@ def satire(folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (stars, bow, lexicon, irony, satire)}
+    parts = {part.__name__: part for part in (stars, implicit, bow, lexicon, irony, satire)}
     with tempfile.TemporaryDirectory() as folder:
         for name in chosen(parts):
             start = time.process_time()

@@ -9,7 +9,7 @@ from sasi.api import lineup
 from sasi.api.comparison import Comparison, CrossCorpus, check_figures_file
 from sasi.api.keywords import LabelOptions, job, sort_keywords
 from sasi.api.planning import FitOptions, TextOptions, corpus_inputs, files_named, seed_inputs
-from sasi.api.results import check_page, check_table
+from sasi.api.results import check_apart, check_page, check_table
 from sasi.api.score import usable_jobs
 from sasi.data.corpus import read_corpus
 from sasi.data.dataset import Data, read_labelled
@@ -17,6 +17,7 @@ from sasi.data.labels import LEVELS, LabelReading, label_key
 from sasi.errors import SasiError
 from sasi.evaluation.evaluate import evaluate as measure
 from sasi.evaluation.results import Evaluation
+from sasi.evaluation.splits import Splitting
 from sasi.files.atomic import PathName
 from sasi.files.inputs import Input, ReadOptions, as_inputs, check_named, paths_of
 from sasi.files.writing import write_rows
@@ -35,6 +36,7 @@ def evaluate(
     test: Any = None,
     *,
     method: Any = None,
+    answers: Any = None,
     corpus: Any = None,
     repeats: int = 1,
     fold_column: str | None = None,
@@ -50,9 +52,11 @@ def evaluate(
 ) -> Comparison | CrossCorpus:
     """Cross-validate methods on the same folds, or train them on `data` and measure on `test`.
 
-    A method is one of sasi's by name, or any scikit-learn classifier of raw texts; `methods` is
-    one, a list, or a dict by the names of their rows. `test` may be several, in a list or a dict,
-    and so is `data` with `matrix=True`. The other keywords are the options of `sasi eval`.
+    A method is one of sasi's by name, any scikit-learn classifier of raw texts, or a function from
+    a list of texts to their labels or scores; `methods` is one, a list, or a dict by the names of
+    their rows. `answers` names columns that hold labels or scores made elsewhere. `test` may be
+    several, in a list or a dict, and so is `data` with `matrix=True`. The other keywords are the
+    options of `sasi eval`.
     """
     groups = ReadOptions, LabelOptions, TextOptions, FitOptions
     reading, labels, text, fit = sort_keywords(options, *groups)
@@ -68,6 +72,7 @@ def evaluate(
             named or lineup.named_methods(lineup.DEFAULT_METHODS), fit, text
         )
     optional = [] if named or ablation else [name for name, plan in plans.items() if not plan.use]
+    plans = lineup.with_answers(plans, answers, fit)
     keep = [key for plan in plans.values() for key in plan.columns]
     if matrix:
         trains = _each_input(data, reading, keep, "data")
@@ -77,8 +82,14 @@ def evaluate(
     unlabelled = corpus_inputs(corpus, reading, keep, data is None and not matrix)
     inputs = [*trains.values(), *tests.values(), unlabelled]
     read = [*paths_of(*inputs), *files_named(text, fit)]
-    _check_outputs(out, predictions, report, read, force)
+    if "-" in map(str, (out, predictions, report)):
+        raise SasiError("standard output holds the figures; give each other output a file")
+    check_apart(out=out, predictions=predictions, report=report)
+    check_figures_file(out, read, force)
+    check_table(predictions, read, force)
+    check_page(report, read, force)
     texts = read_corpus(unlabelled, strict=False) if unlabelled else None
+    way = Splitting(folds, repeats, fold_column, fit.random_state)
 
     def run(training: Data, testing: Mapping[str, Data]) -> Evaluation:
         folded = bool(tests or not testing)  # a matrix has folds in some of its cells only
@@ -87,11 +98,8 @@ def evaluate(
             training,
             testing,
             texts,
-            folds,
-            repeats if folded else 1,
-            fold_column=fold_column if folded else None,
+            way if folded else Splitting(random_state=fit.random_state),
             settings=text.settings(),
-            random_state=fit.random_state,
             jobs=usable_jobs(jobs),
             optional=optional,
             keep_models=report is not None,
@@ -118,7 +126,17 @@ def evaluate(
         result.notes.extend([_BUNDLED] * (data is None))
     for note in result.notes:
         log.info(note)
-    _write(result, out, predictions, report, force)
+    if out:
+        result.save(out, force)
+        log.info(f"Wrote the figures to {out}.")
+    if predictions:
+        count = write_rows(predictions, result.prediction_rows())
+        log.info(f"Wrote {count:,} predictions to {predictions}.")
+    if report and isinstance(result, Comparison):
+        from sasi.reports.eval_page import write_report
+
+        write_report(report, result.evaluation)
+        log.info(f"Wrote the report to {report}.")
     return result
 
 
@@ -201,41 +219,3 @@ def _relabelled(name: str, rows: Data, train: str, reading: LabelReading) -> Dat
             "`matrix=True` corpora of the same classes, or of two classes each"
         )
     return replace(rows, labels=labels, reading=reading)
-
-
-def _check_outputs(
-    out: PathName | None,
-    predictions: PathName | None,
-    report: PathName | None,
-    read: list[PathName],
-    force: bool,
-) -> None:
-    named = [path for path in (out, predictions, report) if path is not None]
-    options = "`out=`, `predictions=` and `report=`"
-    if "-" in map(str, named):
-        raise SasiError(f"standard output holds the figures; give {options} files")
-    if len({Path(path).resolve() for path in named}) < len(named):
-        raise SasiError(f"two of {options} name one file; give each its own file")
-    check_figures_file(out, read, force)
-    check_table(predictions, read, force)
-    check_page(report, read, force)
-
-
-def _write(
-    result: Comparison | CrossCorpus,
-    out: PathName | None,
-    predictions: PathName | None,
-    report: PathName | None,
-    force: bool,
-) -> None:
-    if out:
-        result.save(out, force)
-        log.info(f"Wrote the figures to {out}.")
-    if predictions:
-        count = write_rows(predictions, result.prediction_rows())
-        log.info(f"Wrote {count:,} predictions to {predictions}.")
-    if report and isinstance(result, Comparison):
-        from sasi.reports.eval_page import write_report
-
-        write_report(report, result.evaluation)
-        log.info(f"Wrote the report to {report}.")

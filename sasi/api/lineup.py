@@ -1,4 +1,4 @@
-"""The rows of an evaluation: sasi's methods, their ablations, and users' estimators."""
+"""The rows of an evaluation: sasi's methods, their ablations, and users' own methods."""
 
 from collections.abc import Mapping
 from dataclasses import fields, replace
@@ -7,6 +7,7 @@ from typing import Any
 from sasi.api.keywords import several
 from sasi.api.planning import FitOptions, TextOptions, make_plan, make_plans
 from sasi.errors import SasiError
+from sasi.evaluation.outside import Outside
 from sasi.models.methods import find_ablation
 from sasi.training.plan import Plan
 
@@ -21,17 +22,29 @@ def named_methods(methods: Any) -> dict[str, Any]:
     else:
         named = {}
         for method in [methods] if hasattr(methods, "fit") else several(methods):
-            name = method if isinstance(method, str) else type(method).__name__
+            name = method if isinstance(method, str) else _name_of(method)
             taken = name in named and not isinstance(method, str)
             named[f"{name} {len(named) + 1}" if taken else name] = method
     for name, method in named.items():
-        usable = hasattr(method, "fit") and hasattr(method, "predict")
+        usable = hasattr(method, "predict") if hasattr(method, "fit") else callable(method)
         if not isinstance(method, str) and (not usable or isinstance(method, type)):
             raise SasiError(
-                f"{name}: a method is a name such as 'hybrid', or an estimator object with fit "
-                f"and predict, not {method!r:.80}"
+                f"{name}: a method is a name such as 'hybrid', an estimator object with fit and "
+                f"predict, or a function of a list of texts, not {method!r:.80}"
             )
     return named
+
+
+def _name_of(method: Any) -> str:
+    return getattr(method, "__name__", type(method).__name__)
+
+
+def with_answers(plans: dict[str, Plan], answers: Any, fit: FitOptions) -> dict[str, Plan]:
+    """One more row for each column of answers, under the column's name."""
+    more = {str(column): _outside("answers", str(column), fit) for column in several(answers)}
+    if taken := plans.keys() & more.keys():
+        raise SasiError(f"a method is called {min(taken)!r} too; rename that column of `answers=`")
+    return plans | more
 
 
 def compared_plans(methods: dict[str, Any], fit: FitOptions, text: TextOptions) -> dict[str, Plan]:
@@ -71,13 +84,16 @@ def _baseline(method: str, fit: FitOptions) -> Plan:
     return Plan(method, prevalence=fit.prevalence, random_state=fit.random_state)
 
 
+def _outside(method: str, source: Any, fit: FitOptions) -> Plan:
+    return Outside(method, prevalence=fit.prevalence, random_state=fit.random_state, source=source)
+
+
 def _estimator_plan(name: str, estimator: Any, fit: FitOptions, text: TextOptions) -> Plan:
     from sasi.api.estimators import TextClassifier
-    from sasi.evaluation.outside import OutsideTrainer
 
     if not isinstance(estimator, TextClassifier) or type(estimator).fit is not TextClassifier.fit:
-        plan = _baseline("majority", fit)
-        return replace(plan, method=type(estimator).__name__, own_trainer=OutsideTrainer(estimator))
+        kind = type(estimator).__name__ if hasattr(estimator, "fit") else "function"
+        return _outside(kind, estimator, fit)
     # One of sasi's own becomes the method that it stands for, and so sees groups and levels.
     usual = TextClassifier()
     changed = {

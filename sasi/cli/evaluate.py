@@ -45,6 +45,10 @@ def command(
         list[str] | None,
         Option(metavar="NAME", help="One of `sasi methods`; may be given several times."),
     ] = None,
+    answers: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Measure these labels or scores, made elsewhere, as well."),
+    ] = None,
     split: SplitFlags,
     corpus: Corpora = None,
     ablation: Annotated[
@@ -80,6 +84,7 @@ def command(
     result = evaluate(
         data,
         method,
+        answers=answers,
         corpus=corpus,
         ablation=ablation,
         details=details,

@@ -8,15 +8,16 @@ import numpy as np
 
 from sasi.data.dataset import Data
 from sasi.errors import SasiError
+from sasi.evaluation.leaks import refuse_if_most
 from sasi.evaluation.metrics import Yardstick
+from sasi.evaluation.outside import Outside
 from sasi.evaluation.results import Evaluation, Measured, yardstick_for
-from sasi.evaluation.runs import FoldResult, Run, fit_folds
+from sasi.evaluation.runs import FoldResult, Outcome, Run, fit_folds
 from sasi.evaluation.splits import Folds, Splitting, make_folds
 from sasi.features.texts import TextSettings
 from sasi.files.columns import find_column
 from sasi.files.rows import Row
 from sasi.models.methods import BASELINES
-from sasi.models.model import Model
 from sasi.training.plan import Plan
 from sasi.training.pool import Pool, gather_pool
 
@@ -28,12 +29,9 @@ def evaluate(
     dataset: Data,
     tests: Mapping[str, Data] | None = None,
     corpus: Iterable[Row] | None = None,
-    folds: int = 5,
-    repeats: int = 1,
+    way: Splitting | None = None,
     *,
-    fold_column: str | None = None,
     settings: TextSettings | None = None,
-    random_state: int = 0,
     jobs: int | None = 1,
     optional: Collection[str] = (),
     keep_models: bool = False,
@@ -44,21 +42,20 @@ def evaluate(
     without the corpus too. A plan named in `optional` is left out, with a note, if it cannot be
     fitted. `keep_models` keeps the first repeat's models, with which a report explains mistakes.
     """
+    way = way or Splitting()
     used = [column for plan in plans.values() for column in plan.use]
+    used += [p.source for p in plans.values() if isinstance(p, Outside) and p.method == "answers"]
     if (labels := dataset.columns.get("label")) and find_column([labels], used):
-        raise SasiError(
-            f"{labels!r} holds the labels, so `use=` would give them away; leave it out"
-        )
-    way = Splitting(folds, repeats, fold_column, random_state)
-    made = make_folds(dataset, tests or {}, way, settings or TextSettings(), _saved_models(plans))
-    yardstick = yardstick_for(made, random_state)
+        raise SasiError(f"{labels!r} holds the labels, so no method may use it; leave it out")
+    made = make_folds(dataset, tests or {}, way, settings or TextSettings(), plans.values())
+    yardstick = yardstick_for(made, way.random_state)
     for plan in plans.values():
         yardstick.check_prevalence(plan.prevalence)
     runs = _runs(plans, made, corpus, optional)
     results: dict[str, Measured] = {}
     failures: dict[str, str] = {}
-    notes = [*made.notes, *_few_rows(yardstick)]
-    for run, outcomes in zip(runs, fit_folds(runs, made, jobs, keep_models), strict=True):
+    notes, known = list(made.notes), np.zeros(len(made.testing.texts), bool)
+    for run, outcomes in zip(runs, _outcomes(runs, made, jobs, keep_models), strict=True):
         fits = [outcome for outcome in outcomes if isinstance(outcome, FoldResult)]
         if len(fits) < len(outcomes):
             failures[run.name] = next(why for why in outcomes if isinstance(why, str))
@@ -66,11 +63,15 @@ def evaluate(
             continue
         if why := failures.pop(run.name, None):
             notes.append(f"{run.name} has no figures without the corpus: {why}")
+        if rows := sorted({row for fit in fits for row in fit.known}):
+            known[rows] = True
+            refuse_if_most(run.name, known[made.tested])
+            notes.append(f"{len(rows):,} rows do not test, since {run.name} had learned them.")
         result = _measure(run, fits, made, yardstick)
         if corpus is not None:
             # The run without the corpus came first. A baseline has that one only.
-            twin = results.get(run.name) if _takes_corpus(run.plan) else result
-            result = replace(result, unexpanded=twin)
+            alone = results.get(run.name) if _takes_corpus(run.plan) else result
+            result = replace(result, unexpanded=alone)
         results[run.name] = result
         if run.pool is None:
             notes += [note for note in fits[0].notes if all(note in fit.notes for fit in fits)]
@@ -80,17 +81,25 @@ def evaluate(
     notes += [f"{name} is left out: {why}" for name, why in failures.items()]
     if not results:
         raise SasiError("; ".join(f"{name}: {why}" for name, why in failures.items()))
-    evaluation = Evaluation(made, results, failures, list(dict.fromkeys(notes)), random_state)
-    evaluation.notes.extend(_overlaps(evaluation))
+    evaluation = Evaluation(made, results, failures, list(dict.fromkeys(notes)), way.random_state)
+    evaluation = evaluation.only(~known) if known.any() else evaluation
+    evaluation.notes.extend([*_few_rows(evaluation), *_overlaps(evaluation)])
     return evaluation
 
 
-def _saved_models(plans: Mapping[str, Plan]) -> list[tuple[str, Model]]:
-    saved: dict[int, tuple[str, Model]] = {}
-    for plan in plans.values():
-        named = [*plan.stack.items(), (plan.expansion.teacher, plan.expansion.teacher_model)]
-        saved |= {id(model): (str(name), model) for name, model in named if model}
-    return list(saved.values())
+def _outcomes(
+    runs: list[Run], folds: Folds, jobs: int | None, keep_models: bool
+) -> list[Sequence[Outcome]]:
+    """Outside methods go first, so that a wrong column fails before the long work."""
+    given = {}
+    for run in runs:
+        try:
+            if isinstance(run.plan, Outside):
+                given[run.name] = run.plan.predict(run.name, folds)
+        except SasiError as error:
+            raise SasiError(f"{run.name}: {error}") from error.__cause__
+    fitted = iter(fit_folds([r for r in runs if r.name not in given], folds, jobs, keep_models))
+    return [given.get(run.name) or next(fitted) for run in runs]
 
 
 def _overlaps(evaluation: Evaluation) -> Iterator[str]:
@@ -113,7 +122,7 @@ def _overlaps(evaluation: Evaluation) -> Iterator[str]:
 
 
 def _takes_corpus(plan: Plan) -> bool:
-    return plan.method not in BASELINES and not plan.own_trainer
+    return plan.method not in BASELINES and not isinstance(plan, Outside)
 
 
 def _runs(
@@ -130,7 +139,8 @@ def _runs(
         runs.append(Run(name, plan, None, name in optional or expands))
         if corpus is not None and expands:
             if (way := repr((plan.expansion, plan.random_state))) not in pools:
-                texts = folds.all_texts()
+                texts = folds.training.texts
+                texts = texts.extend(folds.testing.texts) if folds.has_test_file else texts
                 pools[way] = gather_pool(corpus, texts, plan.expansion, plan.random_state)
             runs.append(Run(name, plan, pools[way], name in optional))
     return runs
@@ -164,7 +174,8 @@ def _idle_expansions(results: Mapping[str, Measured]) -> list[str]:
     return [f"Expansion added nothing to {', '.join(n)}{why}." for why, n in idle.items()]
 
 
-def _few_rows(yardstick: Yardstick) -> list[str]:
+def _few_rows(evaluation: Evaluation) -> list[str]:
+    yardstick = next(iter(evaluation.results.values())).yardstick
     rarest = int(yardstick.support.argmin()) if yardstick.positive is None else yardstick.positive
     if (rows := yardstick.support[rarest]) >= FEW_POSITIVES:
         return []

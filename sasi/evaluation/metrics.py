@@ -15,7 +15,7 @@ from sasi.learners.ranking import ratio
 RESAMPLES = 500
 _ERRORS_IN_95 = 1.96
 
-# More clusters than this are dealt at random into so many bundles, and the bundles are resampled.
+# More clusters than this are put at random into this many bundles, and the bundles are resampled.
 # That moves a standard error by about 1%; the choice of the 500 resamples moves it by 3%.
 BUNDLES = 5000
 
@@ -51,7 +51,7 @@ def standard_error(resampled: np.ndarray) -> float:
 
 
 CURVE_RECALLS = np.arange(1, 101) / 100
-# Resamples rank the rows by at most so many scores. The figures themselves use every score.
+# Resamples rank the rows by at most this many scores. The figures themselves use every score.
 RESAMPLED_SCORES = 500
 
 CountCells = Callable[..., np.ndarray]
@@ -230,6 +230,10 @@ class Yardstick:
             for name, values in by_class.items()
         }
         headline |= {"macro_f1": macro["f1"], "accuracy": hits.sum(axis=0) / support.sum(axis=0)}
+        if self.positive is not None:
+            missed = ratio(support - hits, support, np.nan)
+            headline["false_positive_rate"] = missed[1 - self.positive]
+            headline["false_negative_rate"] = missed[self.positive]
 
         steps = (self._steps(tally, probabilities, c, weights, most_scores) for c in self._ranked)
         ranks = np.array([(ranking.average_precision(*s), ranking.roc_auc(*s)) for s in steps])

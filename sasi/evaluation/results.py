@@ -23,6 +23,15 @@ FIGURE_NAMES = {"f1": "F1", "macro_f1": "macro-F1"}
 _SIGNIFICANT = 0.05
 _RARE = 0.4  # under this share of positives, macro-F1 hides what happens to them
 _FEWEST_GROUPS = 5  # to resample
+# The ablation of Tsur, Davidov & Rappoport (2010), on their own Amazon reviews.
+_PUBLISHED_F1 = {
+    "punctuation": 0.281,
+    "patterns": 0.765,
+    "patterns+punctuation": 0.812,
+    "punctuation+expansion": 0.395,
+    "patterns+expansion": 0.769,
+    "patterns+punctuation+expansion": 0.827,
+}
 
 
 def yardstick_for(folds: Folds, random_state: int) -> Yardstick:
@@ -55,7 +64,7 @@ class Measured:
     probabilities: np.ndarray = field(repr=False)  # the same x classes
     yardstick: Yardstick = field(repr=False)
     had_corpus: bool
-    expansions: list[dict[str, Any]] = field(repr=False)  # each fold's account
+    expansions: list[dict[str, Any]] = field(repr=False)  # each fold's record
     models: list[Model] = field(repr=False)  # the first repeat's, if they were kept
     unexpanded: "Measured | None" = None
 
@@ -112,6 +121,7 @@ class Evaluation:
     notes: list[str]  # what a reader of the figures should know
     random_state: int
     whole: str | None = None  # in an ablation, the row that lacks nothing
+    published: dict[str, float] = field(default_factory=dict)  # in an ablation of SASI, by row
 
     def __getitem__(self, name: str) -> Metrics:
         return self.results[name].metrics
@@ -143,7 +153,7 @@ class Evaluation:
     def difference(self, name: str, other: str) -> Figures:
         return self[name].minus(self[other])
 
-    def _only(self, chosen: np.ndarray) -> "Evaluation":
+    def only(self, chosen: np.ndarray) -> "Evaluation":
         """Measured again on the marked rows of the test files."""
         folds, among_tested = self.folds.only(chosen), chosen[self.folds.tested]
         yardstick = yardstick_for(folds, self.random_state)
@@ -156,7 +166,7 @@ class Evaluation:
             return {}
         files = self.folds.files
         names = dict.fromkeys(files[self.folds.tested].tolist())
-        return {name: self._only(files == name) if len(names) > 1 else self for name in names}
+        return {name: self.only(files == name) if len(names) > 1 else self for name in names}
 
     @property
     def copies(self) -> int:
@@ -170,7 +180,7 @@ class Evaluation:
 
     @cached_property
     def without_copies(self) -> "Evaluation | None":
-        return self._only(~self.folds.copied) if 0 < self.copies < len(self.folds.tested) else None
+        return self.only(~self.folds.copied) if 0 < self.copies < len(self.folds.tested) else None
 
     def as_ablation(self, whole: str | None) -> "Evaluation":
         """Every row without the corpus, and then every row again with it."""
@@ -179,8 +189,12 @@ class Evaluation:
         rows |= {f"{name}+expansion": result for name, result in expanded.items()}
         kept = {name: row for name, row in rows.items() if row}
         order = sorted(kept, key=lambda name: kept[name].plan.method in BASELINES)
+        is_sasi = any(row.plan.method in ("sasi", "sasi-2010") for row in kept.values())
         return replace(
-            self, results={n: kept[n] for n in order}, whole=whole if whole in kept else None
+            self,
+            results={name: kept[name] for name in order},
+            whole=whole if whole in kept else None,
+            published=_PUBLISHED_F1 if is_sasi else {},
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -195,6 +209,8 @@ class Evaluation:
         summary = {"rows": len(dataset), **self._figures_json()}
         if folds.has_test_file:
             summary["tests"] = {name: each._figures_json() for name, each in self.by_file.items()}
+        if self.published:
+            summary["published_f1_on_other_data"] = dict(self.published)
         return summary | {
             "left_out": self.failures,
             "notes": self.notes,
@@ -208,8 +224,8 @@ class Evaluation:
         folds, results = self.folds, self.results.items()
         methods = {name: result.to_json() for name, result in results}
         summary: dict[str, Any] = {"tested_rows": len(folds.tested), "methods": methods}
-        if twins := {name: r.unexpanded.figures_json() for name, r in results if r.unexpanded}:
-            summary["unexpanded"] = twins
+        if alone := {name: r.unexpanded.figures_json() for name, r in results if r.unexpanded}:
+            summary["unexpanded"] = alone
         if folds.has_test_file:
             test = folds.testing.dataset.take(np.flatnonzero(np.isin(folds.files, [*self.by_file])))
             summary["test"] = {
@@ -234,9 +250,8 @@ class Evaluation:
         dataset, actual = folds.testing.dataset, folds.testing.targets.classes
         named = dict(self.results)
         for name, result in self.results.items():
-            twin = result.unexpanded
-            if twin and result.had_corpus and not name.endswith("+expansion"):
-                named[f"{name}_unexpanded"] = twin
+            if result.unexpanded and result.had_corpus and not name.endswith("+expansion"):
+                named[f"{name}_unexpanded"] = result.unexpanded
         scores = {name: r.scores(self.reading.positive).round(6) for name, r in named.items()}
         for repeat, assignment in enumerate(folds.assignment.tolist()):
             columns = {}

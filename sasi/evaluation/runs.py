@@ -10,9 +10,11 @@ import numpy as np
 
 from sasi.data.targets import Split
 from sasi.errors import SasiError
+from sasi.evaluation.leaks import copies_of
 from sasi.evaluation.splits import Folds
 from sasi.features.texts import Texts
-from sasi.models.model import Model, Predictions
+from sasi.models.model import Model, Predictions, has_seen
+from sasi.models.pipeline import Pipeline
 from sasi.progress import log, track
 from sasi.scoring.cores import on_cores
 from sasi.training.plan import Plan
@@ -39,9 +41,10 @@ class FoldResult:
 
     classes: np.ndarray
     probabilities: np.ndarray
-    expansion: dict[str, Any] | None
     notes: list[str]
-    model: Model | None
+    expansion: dict[str, Any] | None = None
+    model: Model | None = None
+    known: Sequence[int] = ()  # test rows that a pretrained model had learned before this fold
 
 
 Outcome = FoldResult | str  # or why there is none
@@ -67,10 +70,15 @@ class _FoldWork:
         return FoldResult(
             np.concatenate([part.classes for part in parts]),
             np.concatenate([part.probabilities for part in parts]),
-            model.record.get("expansion"),
             notes,
+            model.record.get("expansion"),
             model if keep_model else None,
+            () if isinstance(model, Pipeline) else self._known(model, seed, split.test),
         )
+
+    def _known(self, model: Model, seed: Seed, rows: np.ndarray) -> list[int]:
+        texts = self.test_texts.take(rows)
+        return rows[has_seen(model, texts) & ~copies_of(seed.texts, texts)].tolist()
 
     def _predict(self, model: Model, rows: np.ndarray) -> list[Predictions]:
         if self.test_texts is not self.seed.texts and len(rows) > _MOST_KEPT_TEST_TEXTS:
@@ -87,11 +95,11 @@ def fit_folds(
     runs: Sequence[Run], folds: Folds, jobs: int | None, keep_models: bool
 ) -> list[list[Outcome]]:
     """For each run, its outcome in each split. Models are kept from the first repeat only."""
-    # A product's last bits depend on its threads, and SciPy's BLAS can be held only once loaded.
+    # A product's last bits depend on its threads, and SciPy's BLAS can be limited only once loaded.
     import scipy.linalg  # noqa: F401
 
-    seed, kept = Seed(folds.training.texts, folds.training.targets), len(folds.names) * keep_models
-    tasks = [(split, index < kept) for index, split in enumerate(folds.splits)]
+    seed = Seed(folds.training.texts, folds.training.targets)
+    tasks = [(split, keep_models and n < len(folds.names)) for n, split in enumerate(folds.splits)]
     with _holding_notes():
         # These stay in this process: a network's result depends on how many cores it gets.
         threaded = [run.plan.threaded for run in runs]

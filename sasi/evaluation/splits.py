@@ -1,6 +1,6 @@
 """Which rows train and which test: folds, the user's own folds, or a test file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -12,10 +12,10 @@ from sasi.data.folds import assign_folds, check_folds
 from sasi.data.labels import label_key
 from sasi.data.targets import Split, Targets
 from sasi.errors import SasiError
-from sasi.evaluation.leaks import copies_of, rows_seen, shared_groups, untraceable
+from sasi.evaluation.leaks import copies_of, rows_seen, shared_groups
 from sasi.features.texts import Texts, TextSettings
-from sasi.models.model import Model
 from sasi.text.copies import copy_groups
+from sasi.training.plan import Plan
 from sasi.training.seed import Seed
 
 MOST_FITS = 1000  # folds times repeats
@@ -35,10 +35,6 @@ class Tokenised:
         return Tokenised(dataset, seed.texts, seed.targets)
 
 
-def _no_rows() -> np.ndarray:
-    return np.zeros(0, bool)
-
-
 @dataclass(frozen=True)
 class Folds:
     """A split's `train` indexes `training.dataset` and its `test` indexes `testing.dataset`.
@@ -54,9 +50,9 @@ class Folds:
     notes: list[str]
     # With test files, for each row of `testing`: the file's name, whether the text is a copy or
     # near copy of a training text, and whether its group has training rows.
-    files: np.ndarray = field(default_factory=_no_rows)
-    copied: np.ndarray = field(default_factory=_no_rows)
-    related: np.ndarray = field(default_factory=_no_rows)
+    files: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    copied: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    related: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
 
     @property
     def has_test_file(self) -> bool:
@@ -83,11 +79,6 @@ class Folds:
             folds[repeat, split.test] = fold
         return folds[:, self.tested]
 
-    def all_texts(self) -> Texts:
-        """Every training text and then, if there is a test file, every test text."""
-        texts = self.training.texts
-        return texts.extend(self.testing.texts) if self.has_test_file else texts
-
     def describe(self) -> str:
         if self.has_test_file:
             return (
@@ -99,7 +90,7 @@ class Folds:
 
 @dataclass(frozen=True)
 class Splitting:
-    """How to part the rows, where no test file does."""
+    """How to split the rows when there is no test file."""
 
     folds: int = 5
     repeats: int = 1
@@ -112,9 +103,9 @@ def make_folds(
     tests: Mapping[str, Data],
     way: Splitting,
     settings: TextSettings,
-    saved: Sequence[tuple[str, Model]],
+    plans: Iterable[Plan],
 ) -> Folds:
-    """`tests` have the dataset's reading. No row tests that one of the `saved` models learned."""
+    """`tests` have the dataset's reading. No row tests that a plan's saved model learned."""
     if tests and way.fold_column:
         raise SasiError("`test=` and `fold_column=` both say what to test on; give one of them")
     if way.repeats > 1 and (tests or way.fold_column):
@@ -125,10 +116,10 @@ def make_folds(
         raise SasiError(f"`repeats=` is 1 or more, not {way.repeats}")
     training = Tokenised.of(dataset, settings)
     testing = Tokenised.of(_joined(list(tests.values())), settings) if tests else training
-    notes = _check_testable(testing) + untraceable(saved)
-    seen = rows_seen(saved, testing.texts, [*tests.values()] or [dataset])
+    notes = _check_testable(testing)
+    seen = rows_seen(plans, testing.texts)
     if seen.any():
-        notes.append(f"{seen.sum():,} rows do not test, since a saved model may have learned them.")
+        notes.append(f"{seen.sum():,} rows do not test, since a saved model learned them.")
     rows = np.flatnonzero(testing.targets.validates & ~seen)
     if tests:
         files = np.repeat(list(tests), [len(test) for test in tests.values()])
@@ -147,7 +138,7 @@ def make_folds(
 
 
 def _joined(parts: list[Data]) -> Data:
-    """Every list of a `Data` runs on through the next one's."""
+    """The rows of all parts, one part after another."""
     lists = [each.name for each in fields(Data) if isinstance(getattr(parts[0], each.name), list)]
     joined: dict[str, Any] = {n: [x for part in parts for x in getattr(part, n)] for n in lists}
     return replace(parts[0], **joined)
@@ -198,17 +189,22 @@ def _held_out(
     return Folds(training, testing, [Split(train, test)], ["test"], notes, files, copied, related)
 
 
-def _given_folds(side: Tokenised, rows: np.ndarray, column: str, notes: list[str]) -> Folds:
-    dataset, targets = side.dataset, side.targets
+def column_of(dataset: Data, column: str, option: str) -> list[Any]:
+    """The cells of a column that every row must fill."""
     cells = dataset.column(column)
     if all(cell is None for cell in cells):
         headings = ", ".join(map(str, dataset.originals[0]))
         raise SasiError(
-            f"{dataset.places[0]}: no column {column!r} for `fold_column=`; there are {headings}"
+            f"{dataset.places[0]}: no column {column!r} for `{option}=`; there are {headings}"
         )
-    if missing := [row for row in rows if cells[row] is None]:
-        raise SasiError(f"{dataset.places[missing[0]]}: {column!r} is empty; give the row a fold")
-    keys = [label_key(cells[row]) for row in rows]
+    if None in cells:
+        raise SasiError(f"{dataset.places[cells.index(None)]}: {column!r} is empty; fill it in")
+    return cells
+
+
+def _given_folds(side: Tokenised, rows: np.ndarray, column: str, notes: list[str]) -> Folds:
+    targets = side.targets
+    keys = list(map(label_key, column_of(side.dataset.take(rows), column, "fold_column")))
     names: list[object] = [*sorted(set(keys), key=lambda key: (isinstance(key, str), key))]
     if len(names) < 2:
         raise SasiError(f"the column {column!r} names one fold only, {names[0]!r}; two are needed")

@@ -203,6 +203,7 @@ METHODS = {
     "sasi": "sasi.models.methods:sasi",
     "sasi-2010": "sasi.models.methods:sasi_2010",
     "star-sentiment": "sasi.papers.star_sentiment:star_sentiment",
+    "implicit-display": "sasi.papers.implicit_display:implicit_display",
     "bow": "sasi.papers.svm:bow",
     "irony-svm": "sasi.papers.irony_svm:irony_svm",
     "satire": "sasi.papers.satire:satire",

@@ -66,7 +66,7 @@ class AllOf(Learner, name="all-of", saves="answers"):
 
 
 # The papers name only the first five of their twenty or so.
-_PRAISE = """
+PRAISE = """
 great excellent best top exciting amazing awesome brilliant fantastic wonderful
 perfect superb outstanding terrific fabulous marvelous incredible magnificent splendid greatest
 """
@@ -75,5 +75,5 @@ perfect superb outstanding terrific fabulous marvelous incredible magnificent sp
 def star_sentiment(max_stars: int = 3, praise: str = "") -> Recipe:
     """A strongly positive word in a review of 1-3 stars; needs a stars column."""
     require(max_stars >= 1, "max_stars must be 1 or more")
-    words = read_phrases(praise) if praise else Phrases.of(_PRAISE.split())
+    words = read_phrases(praise) if praise else Phrases.of(PRAISE.split())
     return Recipe([FaintPraise(words, max_stars)], AllOf(), needs_known_words=False)

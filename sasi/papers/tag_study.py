@@ -13,6 +13,7 @@ from sasi.data.labels import LabelReading
 from sasi.errors import SasiError
 from sasi.evaluation.evaluate import evaluate
 from sasi.evaluation.results import Evaluation
+from sasi.evaluation.splits import Splitting
 from sasi.features.texts import Texts
 from sasi.papers.enhanced_knn import ABLATION, CountedNgrams, CountedPatterns
 from sasi.papers.tags import NONE, TagLabels, read_tag_labels
@@ -144,9 +145,8 @@ class Trial:
         plans = {
             name: Plan(METHOD, {**self.settings, **groups}) for name, groups in ABLATION.items()
         }
-        return evaluate(
-            plans, dataset, folds=self.folds, random_state=self.random_state, jobs=self.jobs
-        )
+        way = Splitting(self.folds, random_state=self.random_state)
+        return evaluate(plans, dataset, way=way, jobs=self.jobs)
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,7 @@ def write_report(path: PathName, evaluation: Evaluation, inputs: Iterable[PathNa
         main=tables.main_table(evaluation),
         differences=tables.differences_table(evaluation),
         more=[
+            tables.published_table(evaluation),
             tables.copies_table(evaluation),
             tables.files_table(evaluation),
             tables.prevalence_table(evaluation),

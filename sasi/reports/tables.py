@@ -111,6 +111,24 @@ def main_table(evaluation: Evaluation) -> Table:
     return _of_all(f"{evaluation.folds.describe()}. {whose}; ± is one standard error.", evaluation)
 
 
+def published_table(evaluation: Evaluation) -> Table | None:
+    rows = [
+        [name, with_error(evaluation[name], "f1") if name in evaluation.results else "-", short(f1)]
+        for name, f1 in evaluation.published.items()
+    ]
+    title = "Beside the SASI papers, whose figures are from other data (their own Amazon reviews):"
+    return Table(title, ["method", "F1 here", "F1 in the papers"], rows) if rows else None
+
+
+def rates_table(evaluation: Evaluation) -> Table | None:
+    if evaluation.reading.positive is None:
+        return None
+    rates = "false_positive_rate", "false_negative_rate"
+    rows = [[n, *(with_error(evaluation[n], rate) for rate in rates)] for n in evaluation.results]
+    title = "The share of negative rows that are flagged, and of positive rows that are missed:"
+    return Table(title, ["method", "false positive rate", "false negative rate"], rows)
+
+
 def copies_table(evaluation: Evaluation) -> Table | None:
     if not (fresh := evaluation.without_copies):
         return None
@@ -237,14 +255,16 @@ def class_names(evaluation: Evaluation) -> list[str]:
 def evaluation_tables(evaluation: Evaluation, details: bool) -> list[Table]:
     files = files_table(evaluation)
     if details:
-        makers = copies_table, prevalence_table, expansion_table, differences_table, classes_table
-        found = [main_table(evaluation), *(make(evaluation) for make in makers), files]
+        makers = copies_table, rates_table, prevalence_table, expansion_table, differences_table
+        found = [main_table(evaluation), *(make(evaluation) for make in makers)]
+        found += [classes_table(evaluation), files]
         found += _differences_by_file(evaluation, brief=False) if files else []
     elif files:
         found = [files, prevalence_table(evaluation), *_differences_by_file(evaluation, brief=True)]
     else:
         main = _brief_table(evaluation, bool(evaluation.without_copies))
         found = [main, prevalence_table(evaluation), differences_table(evaluation, brief=True)]
+    found.insert(1, published_table(evaluation))
     return [table for table in found if table]
 
 

@@ -29,6 +29,8 @@ def by_scikit_learn(truth, predicted, scores, weights=None):
         "accuracy": reference.accuracy_score(truth, predicted, **weighted),
         "average_precision": reference.average_precision_score(truth, scores, **weighted),
         "roc_auc": reference.roc_auc_score(truth, scores, **weighted),
+        "false_positive_rate": predicted[truth == 0].mean(),
+        "false_negative_rate": 1 - predicted[truth == 1].mean(),
     }
 
 

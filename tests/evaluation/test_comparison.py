@@ -163,7 +163,7 @@ def test_each_test_gets_the_figures_that_it_would_get_alone(tmp_path):
         pd.testing.assert_frame_equal(result.to_frame().loc[name], alone.to_frame())
         assert result.tests[name].compare(*methods).rows == alone.compare(*methods).rows
         assert result.to_json()["tests"][name]["test"] == alone.to_json()["test"]
-    assert len(result.compare(*methods).to_frame().loc["test 2"]) == 7
+    assert len(result.compare(*methods).to_frame().loc["test 2"]) == 9
 
 
 def test_a_matrix_matches_positive_with_positive_and_has_folds_on_its_diagonal():

@@ -8,6 +8,7 @@ import pytest
 
 import sasi
 from sasi import SasiError
+from sasi.models.methods import METHODS
 from tests.evaluation.samples import easy_rows, save, seed_rows
 
 OLD_MODELS = Path(__file__).parents[1] / "models/format-1"
@@ -120,17 +121,36 @@ def test_an_estimator_cannot_smuggle_in_a_stacked_model():
         sasi.evaluate(rows, sasi.HybridClassifier(stack=[sasi.train(rows)]))
 
 
-@pytest.mark.parametrize("name", ["bow", "sasi-axis"])
-def test_a_format_1_model_is_known_by_its_traces(name):
-    model = OLD_MODELS / f"{name}.sasi"
-    learned = sasi.load(OLD_MODELS / "sasi-axis.sasi").model_.examples.texts
-    rows = [row for row in seed_rows() if row["text"] in learned]
-    with pytest.raises(SasiError, match="seems to have been trained on"):
-        sasi.evaluate(rows[::-1], "hybrid", stack=model)
-    assert len(sasi.evaluate(easy_rows(), "hybrid", folds=2, stack=model).predictions) == 60
+def test_a_format_1_model_is_refused_since_its_texts_are_unknown():
+    old = OLD_MODELS / "bow.sasi"
+    for model in (old, sasi.train(easy_rows(), stack=old)):
+        with pytest.raises(SasiError, match="does not record which texts"):
+            sasi.evaluate(random_rows(), "hybrid", stack=model)
 
 
-def test_a_format_1_model_without_traces_is_named():
-    rows = [row | {"title": "Hm"} for row in seed_rows()]
-    result = sasi.evaluate(rows, "hybrid", folds=2, stack=OLD_MODELS / "hybrid-use.sasi")
-    assert "does not record which texts" in result.notes[0]
+class Pretrained:
+    """A trainer that trains nothing, and a model that is no pipeline."""
+
+    threaded = True
+
+    def __init__(self, rows):
+        self._model = sasi.train(rows).model_
+
+    def train(self, plan, seed, pool):
+        return self
+
+    def __getattr__(self, name):
+        return getattr(self._model, name)
+
+
+def test_a_pretrained_method_is_not_tested_on_what_it_knew(monkeypatch):
+    rows = random_rows()
+    known = Pretrained(disguised(rows[:60]))
+    monkeypatch.setitem(METHODS, "known", f"{Pretrained.__module__}:METHOD")
+    monkeypatch.setitem(globals(), "METHOD", lambda: known)
+    result = sasi.evaluate(rows, ["known", "majority"], folds=2, repeats=2)
+    assert [row["text"] for row in result.predictions] == [row["text"] for row in rows[60:]] * 2
+    assert "60 rows do not test" in result.notes[0] and result["known"]["roc_auc"] < 0.62
+    assert len(sasi.evaluate(easy_rows(), "known", test=rows).predictions) == 180
+    with pytest.raises(SasiError, match="known was trained on 60 of the 100 rows"):
+        sasi.evaluate(rows[:100], "known", folds=2)
