@@ -91,9 +91,25 @@ def test_use_learns_from_any_column_and_then_needs_it(cells, tmp_path):
         fitted.predict(["It came on time."])
 
 
+def test_a_k_nn_holds_corpus_texts_only_when_asked(tmp_path, caplog):
+    models = {}
+    for asked in (False, True):
+        path = tmp_path / f"{asked}.sasi"
+        sasi.train(ROWS, "sasi", CORPUS, strategy="opening", out=path, with_corpus_texts=asked)
+        assert ("from the corpus" in caplog.text) == asked
+        models[asked] = sasi.load(path)
+    assert np.array_equal(*(model.predict_proba(REVIEWS) for model in models.values()))
+    kept = models[True].model_.examples
+    added = [x for x, late in zip(kept.texts, kept.added, strict=True) if late and x.isascii()]
+    sasi.train(ROWS, stack=[tmp_path / "True.sasi"], out=tmp_path / "stacked.sasi")
+    for name, holds in ("True", True), ("False", False), ("stacked", False):
+        content = zipfile.ZipFile(tmp_path / f"{name}.sasi").read("model.json").decode()
+        assert any(text in content for text in added if text not in TEXTS) == holds
+
+
 def test_a_k_nn_says_that_it_holds_texts_and_can_be_saved_without(tmp_path, caplog):
-    fitted = sasi.train(ROWS, "sasi", CORPUS, strategy="opening", out=tmp_path / "whole.sasi")
-    assert "from the corpus" in caplog.text
+    fitted = sasi.train(ROWS, "sasi", out=tmp_path / "whole.sasi")
+    assert f"holds {len(ROWS)} training texts" in caplog.text
     fitted.save(tmp_path / "bare.sasi", without_texts=True)
     whole, bare = (
         zipfile.ZipFile(tmp_path / f"{n}.sasi").read("model.json") for n in ("whole", "bare")

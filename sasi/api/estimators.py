@@ -47,6 +47,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     budget: int | None = None
     language: str = "en"
     keep_label_tags: bool = False
+    with_corpus_texts: bool = False
     entities: Mapping[str, str] | None = None
     random_state: int | None = 0
 

@@ -38,6 +38,7 @@ def train_model(
     *,
     out: PathName | None = None,
     without_texts: bool = False,
+    with_corpus_texts: bool = False,
     force: bool = False,
     sample_weight: Any = None,
     **options: Any,
@@ -60,15 +61,15 @@ def train_model(
     pool = gather_pool(texts, seed.texts, plan.expansion, plan.random_state) if texts else None
     model = students.train(plan, seed, pool)
     model.record["data"]["hash"] = labelled.digest
-    if without_texts:
-        model = drop_texts(model)
+    if without_texts or not with_corpus_texts:
+        model = drop_texts(model, added_only=not without_texts)
     if out is not None:
         save(model, out)
     return model
 
 
-def drop_texts(model: Model) -> Model:
-    return model.without_texts() if isinstance(model, Pipeline) else model
+def drop_texts(model: Model, added_only: bool = False) -> Model:
+    return model.without_texts(added_only) if isinstance(model, Pipeline) else model
 
 
 def save(model: Model, target: Any) -> None:
@@ -76,9 +77,10 @@ def save(model: Model, target: Any) -> None:
     save_model(model, target)
     kept = model.examples if isinstance(model, Pipeline) else None
     if kept and any(kept.texts):
-        corpus = f", {kept.added.sum():,} of them from the corpus" * bool(kept.added.any())
+        held = kept.added[[bool(text) for text in kept.texts]]
+        corpus = f", {held.sum():,} of them from the corpus" * bool(held.any())
         log.warning(
-            f"The model file holds {len(kept.texts):,} training texts{corpus}, to show as "
+            f"The model file holds {len(held):,} training texts{corpus}, to show as "
             "neighbours. If they are private, save it with `without_texts=True`."
         )
 

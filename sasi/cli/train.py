@@ -33,15 +33,17 @@ def train(
     without_texts: Annotated[
         bool, Option("--without-texts", help="Keep a k-NN's training texts out of the file.")
     ] = False,
+    with_corpus_texts: Annotated[
+        bool, Option("--with-corpus-texts", help="Let a k-NN show corpus texts as neighbours.")
+    ] = False,
     force: Force = False,
 ) -> None:
     """Train a model on labelled texts, and save it."""
     from sasi.api.train import train_model
 
     options = keywords(fit, columns, labels, text)
-    model = train_model(
-        data, method, corpus, out=out, without_texts=without_texts, force=force, **options
-    )
+    options |= {"without_texts": without_texts, "with_corpus_texts": with_corpus_texts}
+    model = train_model(data, method, corpus, out=out, force=force, **options)
     threshold = model.threshold
     if as_json:
         console.say_json(model.record | {"threshold": threshold})

@@ -26,12 +26,20 @@ Key = int | float | str
 
 _NUMBER = re.compile(r"[-+]?\d{1,18}(?:[.,]0+|\.\d+)?")
 _EXPONENT = re.compile(r"[-+]?\d(?:[.,]\d+)?e[-+]\d\d")  # Excel's scientific format
-_SARCASTIC = r"(?:sarc(?:astic|asm)?|iron(?:ic|y))"
-_YES = re.compile(rf"1|y|yes|t|true|accept(?:ed)?|(?:is[ _-]?)?{_SARCASTIC}")
-_NO = re.compile(rf"0|n|no|f|false|reject(?:ed)?|(?:not|non|no|un)[ _-]?{_SARCASTIC}")
+_SARCASTIC = r"(?:sar[ck](?:[aá]s(?:m|tic[oa]?|tique|tisch))?|ir[oó]n(?:y|ic[oa]?|ique|isch))"
+_YES = re.compile(
+    r"1|y|yes|t|true|accept(?:ed)?|ja|oui|s[iíì]|sim|tak|да|是|はい|wahr|vrai|verdadero|"
+    rf"(?:is[ _-]?)?{_SARCASTIC}"
+)
+_NO = re.compile(
+    r"0|n|no|f|false|reject(?:ed)?|nein|nee|nej|non|n[aã]o|nie|нет|否|いいえ|falsch|faux|falso|"
+    rf"(?:not|non|no|un|nicht|kein|pas)[ _-]?{_SARCASTIC}"
+)
 # These say "not sarcastic" beside one other class, and may be classes of their own among more.
 _PLAIN = ("plain", "regular", "literal", "sincere", "serious", "genuine", "normal", "none")
 _PAIRS = (("positive", "negative"), ("pos", "neg"))
+# Marks for yes and no. Where two of them are the labels, the earlier one means yes.
+_MARKS = (*"✓✔✅☑+", "x", *"✗✘❌☐-–—")
 _CLEARLY_RARER = 1.5  # the other class has this many times the rows
 
 
@@ -154,7 +162,8 @@ def read_yes_no(values: Iterable[Any], kind: str | None, positive: Any) -> Label
             f"({_tally(counts)}); use yes and no or levels 1-5, or name `label_column=`"
         )
     if len(counts) == 2:
-        return read_labels(list(Counter(counts).elements()), kind, positive)
+        # Whoever labels the top of a ranking says yes to most, so the rarer class tells nothing.
+        return read_labels(list(counts), kind, positive)
     [label] = counts
     if positive is not None:
         found: bool | None = _index(positive, (label,)) is not None
@@ -220,6 +229,7 @@ def _choose_positive(
             key in LEVELS[2:] and rival in LEVELS[:2],
             yes_or_no(label) is True and not two_levels,
             yes_or_no(other) is False or rival in _PLAIN or (key, rival) in _PAIRS,
+            key in _MARKS and rival in _MARKS[_MARKS.index(str(key)) + 1 :],
             bool(re.fullmatch(rf"(?:not|non|no|un)[ _-]?{re.escape(str(key))}", str(rival))),
             counts[label] * _CLEARLY_RARER <= counts[other],
         )
@@ -227,7 +237,7 @@ def _choose_positive(
     first, second = claims(*classes), claims(*classes[::-1])
     if first == second and not may_tie:
         raise SasiError(
-            f"nothing tells which class is the one to find ({_tally(counts)}); "
+            f"nothing tells which class is the one to find, {classes[0]!r} or {classes[1]!r}; "
             "name it with `positive=`"
         )
     return int(second >= first)

@@ -10,19 +10,13 @@ import secrets
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO
 
 from sasi.errors import SasiError
-from sasi.files.own_outputs import (
-    file_digest,
-    is_untouched,
-    note_output,
-    resembles_output,
-    was_written,
-)
+from sasi.files.own_outputs import file_digest, is_untouched, note_output
 
 PathName = str | os.PathLike[str]
 
@@ -44,11 +38,12 @@ def check_output(
     if (target := _target(path, inputs)) is None:
         return
     _checked.pop(target, None)
-    digest = _digest_of(target, path)
+    try:
+        digest = file_digest(target) if target.exists() else None
+    except OSError as error:
+        raise _failure(path, error) from error
     if digest and not force and not is_untouched(target, digest):
-        if was_written(target) or not resembles_output(target):
-            raise _refusal(path)
-        digest = None  # only the same bytes may replace it, which the end of the job will show
+        raise _refusal(path)
     _checked[target] = digest
 
 
@@ -56,7 +51,7 @@ def check_output(
 def replacing(path: PathName, inputs: Iterable[PathName | None] = ()) -> Iterator[IO[bytes]]:
     """A binary file that takes the place of `path` only if the block ends well."""
     if target := _target(path, inputs):
-        with drafting(path, lambda draft: _approve(draft, target, path)) as stream:
+        with drafting(path, Path.replace if target in _label_files else _publish) as stream:
             yield stream
     elif str(path) in _STANDARD_OUTPUT:
         sys.stdout.flush()
@@ -117,13 +112,10 @@ def _same_file(output: os.stat_result, inputs: Iterable[PathName | None]) -> Pat
     return None
 
 
-def _digest_of(target: Path, path: PathName | None) -> str | None:
-    try:
-        return file_digest(target)
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise SasiError(f"cannot write {path}: {error.strerror}; choose another name") from error
+def _failure(path: PathName | None, error: OSError) -> SasiError:
+    return SasiError(
+        f"cannot write {path}: {error.strerror or error}; any earlier file is unchanged"
+    )
 
 
 def _refusal(path: PathName | None) -> SasiError:
@@ -133,51 +125,52 @@ def _refusal(path: PathName | None) -> SasiError:
     )
 
 
-def _approve(draft: Path, target: Path, path: PathName) -> None:
-    if target in _label_files:
-        return
-    checked, cleared = target in _checked, _checked.pop(target, None)
-    new, old = file_digest(draft), _digest_of(target, path)
-    if old is None or old in (new, cleared) or is_untouched(target, old):
-        note_output(draft, new, target)
-        return
-    if not checked:
-        raise _refusal(path)
-    # The work is done by now, so neither it nor the person's is thrown away.
+def _publish(draft: Path, target: Path) -> None:
+    """The work is done by now, so neither it nor the person's is thrown away."""
+    checked, cleared, new = target in _checked, _checked.pop(target, None), file_digest(draft)
+    note_output(new)
+    try:
+        old = file_digest(target) if target.exists() else None
+        if old is None or old in (new, cleared) or is_untouched(target, old):
+            draft.replace(target)
+            return
+        if not checked:
+            raise _refusal(target.name)
+        why = "which may hold labels or edits"
+    except PermissionError:  # Windows replaces no file that is open
+        why = "which another program, such as Excel, holds open"
     stem, dot, suffixes = target.name.partition(".")
     names = (target.with_name(f"{stem}-{number}{dot}{suffixes}") for number in count(2))
-    aside = next(name for name in names if not os.path.lexists(name))
-    note_output(draft, new, aside)
-    draft.replace(aside)
-    raise SasiError(
-        f"kept {path}, which may hold labels or edits; the new output is beside it, in "
-        f"{aside.name}. To replace such a file, give `force=True`"
-    )
+    draft.replace(aside := next(name for name in names if not os.path.lexists(name)))
+    raise SasiError(f"kept {target.name}, {why}; the new output is saved beside it, in {aside}")
 
 
 @contextmanager
-def drafting(path: PathName, approve: Callable[[Path], None] | None = None) -> Iterator[IO[bytes]]:
+def drafting(path: PathName, publish: Callable[..., object] = Path.replace) -> Iterator[IO[bytes]]:
     """The bare whole-or-nothing write, which by itself suits only sasi's own bookkeeping."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name[:_NAME_IN_DRAFT]}.{secrets.token_hex(4)}.part")
     try:
         with draft.open("xb") as stream:
-            if target.exists():
+            with suppress(OSError):  # there is no earlier file, or this drive has no modes
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if approve:
-            approve(draft)
-        draft.replace(target)
+        publish(draft, target)
     except OSError as error:
-        if error.filename not in (None, str(draft)) or isinstance(error, BrokenPipeError):
+        if isinstance(error, BrokenPipeError) or error.filename not in (None, str(draft)):
             raise
-        raise SasiError(
-            f"cannot write {path}: {error.strerror or error}; any earlier file is unchanged"
-        ) from error
+        raise _failure(path, error) from error
     finally:
         draft.unlink(missing_ok=True)
+    # The new name should outlive a power cut, but Windows and some network drives sync no folder.
+    with suppress(OSError):
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def remove_drafts(folder: Path, names: Iterable[str]) -> None:

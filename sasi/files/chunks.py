@@ -58,10 +58,6 @@ class Chunk:
         return Batch(lines, records, rows)
 
 
-def _already_parsed(lines: Sequence[int], records: list[Record]) -> Parsed:
-    return lines, records
-
-
 class NoRecords(list[Record]):
     """An empty batch that still has columns, so that a table with no rows gets its header."""
 
@@ -84,6 +80,6 @@ def sliced(name: str, lines: Sequence[int], records: list[Record], **facts: Any)
         size += sum(len(value) for value in record.values() if isinstance(value, str))
         if stop - start == CHUNK_ROWS or size >= CHUNK_CHARACTERS or stop == len(records):
             part = slice(start, stop)
-            parse = partial(_already_parsed, lines[part], records[part])
+            parse: Any = partial(tuple, (lines[part], records[part]))
             yield Chunk(name, headings, parse, unit="row", **facts)
             start, size = stop, 0

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sasi.errors import SasiError
@@ -55,6 +56,7 @@ _HALVES = (
     {"pros", "pro", "advantages", "positive", "positives", "like", "liked", "likes"},
     {"cons", "con", "disadvantages", "negative", "negatives", "dislike", "disliked", "dislikes"},
 )
+_NO_TEXTS = USUAL_NAMES.keys() - {"text", "title"}
 _FINDS_COLUMNS = ("sentence", "reasons", "cue", "complaint", "device")
 
 
@@ -113,6 +115,9 @@ def name_key(heading: Any) -> str:
     return _SPACING.sub("", str(heading)).casefold()
 
 
+USUAL_KEYS = {name_key(name) for names in USUAL_NAMES.values() for name in names}
+
+
 def is_position(name: str | None) -> bool:
     return bool(name and re.fullmatch(r"[0-9]{1,6}", name))
 
@@ -150,9 +155,8 @@ def no_such_column(source: str, headings: Iterable[Any], role: str, asked: str |
 
 
 def either_column(source: str, role: str, one: str, other: str) -> SasiError:
-    return SasiError(
-        f"{source}: the {role}s could be in {one!r} or in {other!r}; name one with `{role}_column=`"
-    )
+    remedy = f"name one with `{role}_column=`" + ", or both to read both" * (role == "text")
+    return SasiError(f"{source}: the {role}s could be in {one!r} or in {other!r}; {remedy}")
 
 
 def make_room(headings: Sequence[Any], added: Iterable[str]) -> list[Any]:
@@ -232,9 +236,7 @@ def choose_texts(source: str, sample: Sample, by_content: bool) -> list[str]:
     texts = {x: {cell for cell in sample[x] if isinstance(cell, str)} for x in sample}
     words = {x: _mean_words(texts[x]) for x in sample}
     titles = all_named(sample, "title")
-    context = [
-        x for role in USUAL_NAMES.keys() - {"text", "title"} for x in all_named(sample, role)
-    ]
+    context = [x for role in _NO_TEXTS for x in all_named(sample, role)]
     prose = [x for x in sample if words[x] >= _WORDS_IN_PROSE and x not in context]
     candidates = text_candidates(sample)
     # Counts, ids and links are no texts, whatever their heading.
@@ -251,6 +253,8 @@ def choose_texts(source: str, sample: Sample, by_content: bool) -> list[str]:
             own = numbered(sample) if numbered(sample)[1:] else list(sample)
             worded = [x for x in own if len(own) == 1 or not _are_numbers(sample[x])]
             found = [x for x in own if x in prose] or worded
+        if found[1:] and set(found) <= set(prose):
+            raise either_column(source, "text", *found[:2])
         return found if len(found) == 1 else []
     first = next((x for x in named if x in prose), None) or max(named, key=lambda x: words[x] > 0)
     notes = name_key(first) in _MAY_BE_NOTES
@@ -272,26 +276,21 @@ def _mean_words(texts: set[str]) -> float:
 
 def heads_like_data(sample: Sample) -> bool:
     """Whether a heading stands in its own column again, but for its digits."""
+    shape = partial(re.sub, r"-?\d+(?:[.,]\d+)?", "0")
     if all(is_position(heading) or heading == "column_1" for heading in sample):
         return False  # as pandas numbers columns
-    return any(
-        _shape(heading) in map(_shape, cells)
-        or (len(cells) > 0 and _are_numbers([heading, *cells]))
-        for heading, cells in sample.items()
-    )
-
-
-def _shape(cell: Any) -> str:
-    return re.sub(r"\d+", "0", str(cell)[:200])
+    return any(shape(x) in (shape(str(y)[:200]) for y in cells) for x, cells in sample.items())
 
 
 def lacks_header(sample: Sample, text: str) -> bool:
-    """Whether a table's first row, in which `text` has no usual name, may be a row of data."""
-    if heads_like_data(sample):
-        return True
+    """Whether a table's first row, which heads the texts with `text`, may be a row of data."""
+    if text in text_candidates(sample):
+        return len(sample) > 1 and name_key(text) != "text" and heads_like_data(sample)
     short = len(text.split()) <= 3 and not text.endswith((".", "!"))
-    if len(sample) == 1:
-        return not (short and words_of(text) & set(USUAL_NAMES["text"]))
     others = {x: cells for x, cells in sample.items() if x != text}
-    known = any(all_named(others, role) for role in USUAL_NAMES)
-    return not (short or known or text.endswith("?") or any(map(_are_numbers, others.values())))
+    if not others:
+        return not (short and words_of(text) & set(USUAL_NAMES["text"]))
+    digit = re.compile(r"\d").search  # a word above dates, ids or numbers is a heading
+    above = (y and not digit(x) and all(digit(str(z)) for z in y) for x, y in others.items())
+    known = USUAL_KEYS & set(map(name_key, others)) or any(above)
+    return heads_like_data(sample) or not (short or known or text.endswith("?"))

@@ -2,59 +2,141 @@
 
 import csv
 import re
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 
 from sasi.errors import SasiError
-from sasi.files.cells import as_number, filled, unguard
+from sasi.files import tables
+from sasi.files.cells import filled, unguard
 from sasi.files.chunks import CHUNK_CHARACTERS, CHUNK_ROWS, Chunk, Parsed
-from sasi.files.columns import find_column, numbered
+from sasi.files.columns import USUAL_KEYS, find_column, name_key, numbered
 from sasi.files.rows import MAX_TEXT_CHARACTERS
-from sasi.files.tables import HEAD_ROWS, Header, TableLayout, drop_headings, drop_totals
 
-# Each row with the line on which it starts.
-_Rows = Iterator[tuple[int, list[str]]]
+_Rows = Iterator[tuple[int, list[str]]]  # each with the line on which it starts
 
 # A quote inside a cell that does not start with one. A spreadsheet never writes that.
-_STRAY_QUOTE = re.compile(r'(?:^|\t)[^"\t]+"[^"\t\r\n]')
+_BARE_QUOTE = re.compile(r'(?:^|\t)[^"\t]+"[^"\t\r\n]')
 # Stands in for a carriage return inside a cell. No decoded text holds half of a surrogate pair.
 _RETURN = "\ud800"
-_NUMBER = "0"
 _ESCAPE = re.compile(r'\\(["\\])')
 
 
+@dataclass(frozen=True)
+class Layout:
+    """`start` counts the lines up to the header's end. `padded` is `a, b` for `a,b`."""
+
+    delimiter: str
+    header: Sequence[str]
+    start: int = 0
+    padded: bool = False
+
+
+class _Attempt:
+    """The first lines, read with one delimiter."""
+
+    def __init__(self, lines: Sequence[str], delimiter: str) -> None:
+        self.lines, self.delimiter, self.starts = lines, delimiter, [0]
+        self.rows: list[list[str]] = []
+        while (at := self.starts[-1]) < len(lines) and len(self.rows) < tables.HEAD_ROWS:
+            some = lines[at : at + tables.HEAD_ROWS]
+            reader = csv.reader(some, delimiter=delimiter, skipinitialspace=True, strict=True)
+            try:
+                cells, length = next(reader), reader.line_num
+            except csv.Error:  # a stray quote in a title must not swallow the header
+                cells, length = lines[at].rstrip("\r\n").split(delimiter), 1
+            self.rows.append(cells)
+            self.starts.append(at + length)
+        self.widths = Counter(len(cells) for cells in self.rows if filled(cells))
+        self.width, most = max(self.widths.items(), key=lambda item: item[::-1], default=(0, 0))
+        self.regularity = most / self.widths.total() if self.width > 1 else 0.0
+
+    def usual_names(self, index: int) -> int:
+        return len(USUAL_KEYS.intersection(map(name_key, self.rows[index])))
+
+    def fits(self, index: int) -> bool:
+        """Whether this is a header: prose can say "text" between commas too."""
+        borne_out = self.widths[len(self.rows[index])] > max(1, self.widths.total() / 2)
+        return borne_out or self.usual_names(index) > 1 or (index == 0 and self.delimiter == "\t")
+
+    def layout(self, index: int) -> Layout:
+        header = [unguard(cell.strip()) for cell in self.rows[index]]
+        padded = self.lines[self.starts[index]].count(self.delimiter + " ") == len(header) - 1 > 0
+        return Layout(self.delimiter, header, self.starts[index + 1], padded)
+
+
+def find_layout(
+    lines: Sequence[str], names: Sequence[str], expected: str | None, no_header: bool
+) -> Layout | None:
+    """The layout under which a header has one of the names; failing that, the most regular.
+
+    `expected` is the extension's delimiter. Without one, plain text gives None.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_CHARACTERS + 1))
+    attempts = [_Attempt(lines, x) for x in dict.fromkeys((expected or "") + "\t,;|")]
+    regular = max(attempts, key=lambda attempt: attempt.regularity)
+    tabbed = regular.delimiter == "\t"
+    if no_header and not tables.is_plainly_headed(regular.rows, names):
+        # In prose, a space follows each comma.
+        parted = tabbed or re.search(f"[{regular.delimiter}][^ ]", "".join(lines[:99]))
+        width = regular.width if regular.regularity > 0.5 and parted else 1
+        header = tables.unique_headings([None] * width)
+        return Layout(regular.delimiter, header) if expected or width > 1 else None
+    headers = [(tables.named_header(x.rows, names), x) for x in attempts]
+    if named := [x.layout(n) for n, x in headers if n is not None and (expected or x.fits(n))]:
+        return min(named, key=lambda layout: (layout.start, -len(layout.header)))
+    is_table = regular.regularity > 0.9 and regular.widths.total() > 2
+    first = tables.first_full_row(regular.rows)
+    tabbed = tabbed and len(filled(regular.rows[first])) > 1
+    if no_header or (not expected and is_table and (tabbed or regular.usual_names(first))):
+        return regular.layout(first)
+    for attempt in attempts:
+        # In plain text, only a first line of "text" is a heading.
+        rows, lone = (attempt.rows, names) if expected else (attempt.rows[:1], [*names[:1], "text"])
+        index = tables.named_header(rows, lone, alone=True)
+        if index is not None and not (is_table and len(attempt.rows[index]) == 1):
+            return attempt.layout(index)
+    return regular.layout(first) if expected else None
+
+
 def delimited_chunks(
-    name: str, head: list[str], rest: Iterator[str], layout: TableLayout, names: Sequence[str]
+    name: str,
+    head: list[str],
+    lines: Iterator[str],
+    layout: Layout,
+    names: Sequence[str],
+    waiting: Callable[[], bool],
 ) -> Iterator[Chunk]:
-    """At least one chunk, so that a file with no rows still shows its columns."""
-    header = Header.of(layout.header)
-    headings = header.headings[: header.width]
-    lines: Iterator[str] = islice(chain(head, rest), layout.start, None)
+    """`head` is the first of the `lines`. A file with no rows gives one chunk, for its columns."""
+    header = tables.Header.of(layout.header)
+    headings, lines = header.headings[: header.width], islice(lines, layout.start, None)
     if len(layout.header) > 1 and head[max(layout.start - 1, 0)].endswith("\n"):
         lines = _unbroken(lines)
     if layout.delimiter == "\t" or len(layout.header) == 1:
-        rows = _loosely_quoted(lines, layout, name, head[layout.start :])
+        paired = (x for x in head if '"' in x and '""' not in x and x.count('"') % 2 == 0)
+        rows = _loosely_quoted(lines, layout, any(map(_BARE_QUOTE.search, paired)))
     else:
-        rows = _quoted(_unescaped(lines, layout.delimiter, "".join(head)), layout, name)
+        rows = _quoted(_unescaped(lines, layout.delimiter, head), layout, name)
     text = find_column(headings, names)
-    parse = partial(_parse, name, layout.header, headings.index(text) + 1 if text else 0)
-    opening = list(islice(rows, 2))
-    top = header.second_rows([cells for _, cells in opening]) if layout.start else 0
+    parse = partial(_parse, name, header, headings.index(text) + 1 if text else 0)
+    opening = [*islice(rows, 1), *islice(rows, int(not waiting()))]
+    top = tables.second_headers(name, [cells for _, cells in opening]) if layout.start else 0
     chunk = partial(Chunk, name, headings, typed=False, headed=bool(top or numbered(layout.header)))
-    starts: list[int] = []
-    cells: list[list[str]] = []
-    size = 0
-    for start, row in chain(drop_headings(name, opening, top), rows):
+    starts, cells, size = list[int](), list[list[str]](), 0
+    for start, row in chain(opening[top:], rows):
         if len(cells) == CHUNK_ROWS or size >= CHUNK_CHARACTERS:
             yield chunk(partial(parse, starts, cells))
             starts, cells, size = [], [], 0
         starts.append(start)
         cells.append(row)
         size += len("".join(row))
+        if waiting():
+            yield chunk(partial(parse, starts, cells))
+            starts, cells, size = [], [], 0
     if header.width > 1:
-        drop_totals(f"{name}, line", starts, cells)
+        tables.drop_totals(f"{name}, line", starts, cells)
     yield chunk(partial(parse, starts, cells))
 
 
@@ -65,23 +147,22 @@ def _unbroken(lines: Iterator[str]) -> Iterator[str]:
             parts = [line]
             while parts[-1].endswith("\r"):
                 parts.append(next(lines, ""))
-            whole = "".join(parts)
-            end = len(whole.rstrip("\r\n"))
+            end = len((whole := "".join(parts)).rstrip("\r\n"))
             line = whole[:end].replace("\r", _RETURN) + whole[end:]
         yield line
 
 
-def _unescaped(lines: Iterator[str], delimiter: str, head: str) -> Iterator[str]:
+def _unescaped(lines: Iterator[str], delimiter: str, head: list[str]) -> Iterator[str]:
     """Spark and MySQL write a quote in a cell as \\", which no other CSV has before a letter."""
-    sign = re.compile(rf'(?:^|[{delimiter}])"[^"]*\\"[^"\r\n{delimiter}]', re.MULTILINE)
-    escapes = '\\"' in head and any(map(sign.search, head.splitlines()))
+    sign = re.compile(rf'(?:^|[{delimiter}])"[^"]*\\"[^"\r\n{delimiter}]')
+    escapes = any(sign.search(line) for line in head if '\\"' in line)
     for line in lines:
         if "\\" in line and '"' in line and (escapes := escapes or bool(sign.search(line))):
             line = _ESCAPE.sub(lambda found: found[1].replace('"', '""'), line)
         yield line
 
 
-def _quoted(lines: Iterator[str], layout: TableLayout, name: str) -> _Rows:
+def _quoted(lines: Iterator[str], layout: Layout, name: str) -> _Rows:
     reader = csv.reader(
         lines, delimiter=layout.delimiter, skipinitialspace=layout.padded, strict=True
     )
@@ -91,119 +172,72 @@ def _quoted(lines: Iterator[str], layout: TableLayout, name: str) -> _Rows:
             yield start, cells
             start = first + reader.line_num
     except csv.Error as error:
-        if "field limit" in str(error):
-            cause = (
-                f"a cell is past the limit of {MAX_TEXT_CHARACTERS:,} characters; "
-                "split the text, or close its quote"
-            )
-        else:
-            cause = (
-                "a quote is not closed at the end of its cell; put the whole cell in quotes, "
-                'and write each quote inside it as "", not with a backslash escape'
-            )
+        cause = (
+            f"a cell is past the limit of {MAX_TEXT_CHARACTERS:,} characters; split the text"
+            if "field limit" in str(error)
+            else "a quote is not closed at the end of its cell; put the whole cell in quotes, "
+            'and write each quote inside it as "", not with a backslash escape'
+        )
         raise SasiError(f"{name}, line {start}: {cause}") from None
 
 
-def _quotes_are_text(lines: Sequence[str]) -> bool:
-    """Whether a TSV file was written with no quoting, so that even `"Great"` keeps its quotes."""
-    unquoted = (line for line in lines if '"' in line and '""' not in line)
-    return any(_STRAY_QUOTE.search(line) and line.count('"') % 2 == 0 for line in unquoted)
+def _loosely_quoted(lines: Iterator[str], layout: Layout, bare: bool) -> _Rows:
+    """TSV is often written with no quoting, so a quote is text unless it encloses a cell.
 
-
-def _loosely_quoted(lines: Iterator[str], layout: TableLayout, name: str, head: list[str]) -> _Rows:
-    """One row a line, except where quotes make a whole row as a spreadsheet writes it."""
-    width, delimiter = len(layout.header), layout.delimiter
-    quotes_are_text = _quotes_are_text(head)
-    sound = [
-        _kinds(x, delimiter)
-        for x in head[:HEAD_ROWS]
-        if '"' not in x and x.count(delimiter) == width - 1
-    ]
-    given_back: deque[str] = deque()
-    taken: list[str] = []
+    In a file with `bare` quotes elsewhere, even `"Great"` keeps them.
+    """
+    width, delimiter, start = len(layout.header), layout.delimiter, layout.start + 1
+    given_back, taken = list[str](), list[str]()
 
     def take() -> str:
-        taken.append(given_back.popleft() if given_back else next(lines, ""))
+        taken.append(given_back.pop() if given_back else next(lines, ""))
         return taken[-1]
 
-    start = layout.start + 1
     while line := take():
         # The commas in a file of one column belong to its texts.
         cells = line.rstrip("\r\n").split(delimiter, -1 if width > 1 else 0)
-        opens_quote = line[0] == '"' or (width > 1 and delimiter + '"' in line)
-        if opens_quote and not (quotes_are_text and len(cells) == width and _closed(cells)):
+        if line[0] == '"' or (width > 1 and delimiter + '"' in line):
             reader = csv.reader(chain([line], iter(take, "")), delimiter=delimiter, strict=True)
             try:
                 quoted = next(reader)
             except csv.Error:
                 quoted = []
-            fits = len(quoted) >= min(len(cells), width) and not filled(quoted[width:])
-            # Stray quotes come one by one; more than a pair that all close well are quoting.
-            surely = not quotes_are_text and "".join(taken).count('"') > 2
-            if fits and (surely or not _are_rows(taken, layout, sound, f"{name}, line {start}")):
+            stray = (len(cells) == width > 1 or not taken[1:]) and _are_rows(taken, delimiter, bare)
+            if len(quoted) >= min(len(cells), width) and not filled(quoted[width:]) and not stray:
                 cells = quoted
             else:
-                given_back.extendleft(reversed(taken[1:]))
+                given_back += taken[:0:-1]
                 del taken[1:]
         yield start, cells if line.strip() else []
         start += len(taken)
         taken.clear()
 
 
-def _are_rows(lines: list[str], layout: TableLayout, sound: list[list[str]], place: str) -> bool:
-    """Whether what looks like a cell with line breaks is two stray quotes, some rows apart."""
-    if len(lines) == 1 or len(layout.header) == 1:
+def _are_rows(lines: list[str], delimiter: str, bare: bool) -> bool:
+    """Whether the first and last line of what may be one quoted cell look like two rows."""
+    first, last = (line.rstrip("\r\n").split(delimiter) for line in (lines[0], lines[-1]))
+    whole, pairs = "".join(lines), zip(first, last, strict=False)
+    # Spreadsheets end rows with CRLF, and lines inside a cell with LF.
+    if '""' in whole or len(first) != len(last) or ("\r" in lines[-1] and "\r" not in lines[0]):
         return False
-    ends = lines[0], lines[-1]
-    if ends[1].endswith("\r\n") and not ends[0].endswith("\r\n"):
-        return False  # spreadsheets end rows with CRLF, and lines inside a cell with LF
-    first, last = (_kinds(line, layout.delimiter) for line in ends)
-    if not len(first) == len(last) == len(layout.header):
-        return False
-    for column, pair in enumerate(zip(first, last, strict=True)):
-        usual = {kinds[column] for kinds in sound}
-        # As rows, would they put something strange in a column of numbers or of few values?
-        if (
-            len({*pair}) == 2
-            and not {*pair} <= usual
-            and '"' not in "".join(pair)
-            and len(usual) <= 3
-        ):
-            if _NUMBER in pair:
-                return False
-            raise SasiError(
-                f"{place}: this may be one quoted cell that holds a tab and a line break, or "
-                "rows with stray quotes; take out the tab or the quotes, or save it as CSV"
-            )
-    return True
-
-
-def _kinds(line: str, delimiter: str) -> list[str]:
-    cells = line.rstrip("\r\n").split(delimiter)
-    return [cell if as_number(cell or 0) is None else _NUMBER for cell in cells]
-
-
-def _closed(cells: list[str]) -> bool:
-    return all(cell.count('"') % 2 == 0 and '""' not in cell for cell in cells)
+    alike = all(a.isdigit() == b.isdigit() for a, b in pairs if a and b and '"' not in a + b)
+    return bare or (len(lines) > 1 and whole.count('"') == 2 and alike)
 
 
 def _parse(
-    name: str, headings: list[str], needed: int, starts: list[int], rows: list[list[str]]
+    name: str, header: tables.Header, needed: int, starts: list[int], rows: list[list[str]]
 ) -> Parsed:
     """A row may leave off empty cells at its end, but has the `needed` ones up to its text."""
-    header = Header.of(headings)
-    lines, records = [], []
+    lines, records, most = [], [], len(header.headings)
     for line, cells in zip(starts, rows, strict=True):
         joined = "".join(cells)
-        if not joined.strip() and not len(cells) == len(headings) == 1:
+        if (not joined.strip() and not len(cells) == most == 1) or header.is_repeated(cells):
             continue
-        if len(cells) < needed or (len(cells) > len(headings) and filled(cells[len(headings) :])):
+        if len(cells) < needed or (len(cells) > most and filled(cells[most:])):
             raise SasiError(
                 f"{name}, line {line}: the row has {len(cells)} cell(s), but the header has "
                 f"{header.width}; put a text that holds the separator or a line break in quotes"
             )
-        if header.is_repeated(cells):
-            continue
         if _RETURN in joined:
             cells = [cell.replace(_RETURN, "\r") for cell in cells]
         lines.append(line)

@@ -3,25 +3,17 @@
 import glob
 import os
 import re
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sasi.errors import SasiError
 from sasi.files.cells import as_list
 from sasi.files.chunks import Chunk, Record, sliced
-from sasi.files.columns import (
-    ReadOptions,
-    heads_like_data,
-    is_position,
-    lacks_header,
-    name_key,
-    names_for,
-    no_such_column,
-    sample_of,
-    text_candidates,
-)
+from sasi.files.columns import ReadOptions, lacks_header, names_for, no_such_column, sample_of
 from sasi.files.reading import display_name, extension, file_chunks
 from sasi.files.rows import SAMPLE_ROWS, Columns, as_record, frame_records
 from sasi.progress import log
@@ -32,6 +24,7 @@ _FILE_TYPES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".x
 _NAMED_AS_FILE = re.compile(rf"(?:{'|'.join(map(re.escape, _FILE_TYPES))})(?:\.gz)?$", re.I)
 _NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e", re.I)  # how a name in a folder may start
 _LONGEST_PATH = 4096
+_ROWS_FOR_A_SCALE = 30
 
 
 @dataclass(frozen=True)
@@ -77,32 +70,26 @@ class Input:
     def _choose(self, chunk: Chunk) -> Columns:
         asked, records = self.options.named.get("text"), chunk.parse()[1]
         by_content = bool(chunk.headed) or (chunk.headed is None and len(chunk.headings) == 1)
+        choose = partial(Columns.choose, self.name, chunk.headings, self.options, self.keep)
         try:
-            columns = Columns.choose(
-                self.name,
-                records,
-                chunk.headings,
-                self.options,
-                self.keep,
-                by_content,
-                chunk.within,
-            )
+            columns = choose(records, by_content, chunk.within)
             if (text := columns.taken.get("text")) is None:
                 raise no_such_column(self.name, columns.headings, "text", asked)
         except SasiError as error:
             advice = ". If it has no header row, give `no_header=True`" * (chunk.headed is False)
             raise SasiError(f"{error}{advice}") from None
         # A number, or prose, finds a column under any first row, and that row would be lost.
-        if chunk.headed is False and (is_position(asked) or not asked):
-            sample = sample_of(records[:SAMPLE_ROWS], chunk.headings)
-            usual = text in text_candidates(sample)
-            if not (usual and (len(sample) == 1 or name_key(text) == "text")) and (
-                heads_like_data(sample) if usual else lacks_header(sample, text)
-            ):
-                raise SasiError(
-                    f"{self.name} seems to have no header: it starts {chunk.headings!r:.200}. "
-                    "Give `no_header=True`; or if that is its header, give `text_column=` a name"
-                )
+        guessed = chunk.headed is False and (not asked or asked.isdigit())
+        if guessed and lacks_header(sample_of(records[:SAMPLE_ROWS], chunk.headings), text):
+            raise SasiError(
+                f"{self.name} seems to have no header: it starts {chunk.headings!r:.200}. "
+                "Give `no_header=True`; or if that is its header, give `text_column=` a name"
+            )
+        if len(records) < _ROWS_FOR_A_SCALE:  # more may follow in a pipe, each on its own scale
+            return replace(columns, scale=None) if chunk.drained else columns
+        if columns.ascending and (not self.path or Path(self.path).is_file()):
+            last = [x for each in deque(self._as_stored(), 2) for x in each.parse()[1]]
+            columns = choose(records + last, by_content, chunk.within)
         return columns
 
 
@@ -164,21 +151,19 @@ def _are_paths(items: list[Any], name: str) -> bool:
         if os.path.exists(item):  # noqa: PTH110 (it never raises)
             return any(map(str.isalnum, item))
         in_folder = os.path.isdir(os.path.dirname(item).rstrip("/"))  # noqa: PTH112, PTH120
-        return in_folder or (" " not in item and bool(_NAMED_AS_FILE.search(item)))
+        return in_folder or item == "-" or (" " not in item and bool(_NAMED_AS_FILE.search(item)))
 
     if items and all(map(is_path, items)):
         return True
     for item in items[:SAMPLE_ROWS]:
         named = isinstance(item, str) and _NAMED_AS_FILE.search(item) and os.path.isfile(item)  # noqa: PTH113
         if named or isinstance(item, os.PathLike):
-            if all(isinstance(each, os.PathLike) or each == "-" or is_path(each) for each in items):
-                return True
             other = next(each for each in items if not is_path(each))
             raise SasiError(
                 f"{name} holds the file {os.fspath(item)!r}, but {other!r:.80} is no file; "
                 'correct the name, or give each text as {"text": ...}'
             )
-    return items == ["-"]
+    return False
 
 
 def _matches(pattern: str) -> list[tuple[str, bool]]:

@@ -10,15 +10,9 @@ from typing import Any
 import orjson
 
 from sasi.errors import SasiError
+from sasi.files import columns
 from sasi.files.chunks import CHUNK_ROWS, Chunk, Parsed, Record, keys_of, sliced
-from sasi.files.columns import (
-    cell_at,
-    either_column,
-    find_column,
-    is_nested,
-    sample_of,
-    text_candidates,
-)
+from sasi.files.columns import either_column, find_column, is_nested, sample_of, text_candidates
 from sasi.files.rows import SAMPLE_ROWS
 
 _ALL_DIGITS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
@@ -77,19 +71,14 @@ def _parse_json_lines(name: str, first: int, lines: list[str], within: str) -> P
     numbers, records = [], []
     for number, line in enumerate(lines, first):
         try:
-            value = load(line)
-        except (ValueError, RecursionError):
-            # Files joined end to end have byte-order marks inside.
-            line = line.lstrip("\ufeff").rstrip()
-            if not line:
-                continue
-            value, *more = _load(line, name, number)
-            numbers += [number] * len(more)
-            for following in more:
-                records.append(_record(value, f"{name}, line {number}"))
-                value = following
-        numbers.append(number)
-        records.append(value if type(value) is dict else _record(value, f"{name}, line {number}"))
+            values = [load(line)]
+        except (ValueError, RecursionError):  # files joined end to end have byte-order marks inside
+            values = _load(line.rstrip(), name, number) if line.lstrip("\ufeff").strip() else []
+        for value in values:
+            numbers.append(number)
+            records.append(
+                value if type(value) is dict else _record(value, f"{name}, line {number}")
+            )
     return _unpacked(numbers, records, within)
 
 
@@ -116,9 +105,8 @@ def _record(value: Any, place: str) -> Record:
         return value
     if value is None or isinstance(value, str):
         return {"text": value}
-    raise SasiError(
-        f'{place}: the row is of type {type(value).__name__}; write it as {{"text": "..."}}'
-    )
+    kind = type(value).__name__
+    raise SasiError(f'{place}: the row is of type {kind}; write it as {{"text": "..."}}')
 
 
 def json_chunks(name: str, text: str, names: Sequence[str]) -> Iterator[Chunk]:
@@ -135,39 +123,35 @@ def json_chunks(name: str, text: str, names: Sequence[str]) -> Iterator[Chunk]:
 
 def _table(whole: Record, names: Sequence[str]) -> list[Any]:
     """The rows of an object that is a table, in the shapes that pandas writes; else itself."""
-    parts = list(whole.values())
-    if all(isinstance(whole.get(key), list) for key in ("columns", "data")):
+    parts, rows = list(whole.values()), whole.get("data")
+    if isinstance(rows, list) and isinstance(whole.get("columns"), list):
         keys = list(map(str, whole["columns"]))
-        return [
-            dict(zip(keys, x, strict=False)) if isinstance(x, list) else x for x in whole["data"]
-        ]
-    if parts and all(
-        isinstance(x, list) and len(x) == len(parts[0]) and not is_nested(x) for x in parts
-    ):
-        return [dict(zip(whole, cells, strict=True)) for cells in zip(*parts, strict=True)]
-    # A few lists may be a training set, a test set and the like; many are keyed, as by product.
-    if len(parts) > _NAMED_LISTS and all(
-        x == [] or (isinstance(x, list) and is_nested(x)) for x in parts
-    ):
-        return [{"key": key, "rows": rows} for key, rows in whole.items()]
+        return [dict(zip(keys, x, strict=False)) if isinstance(x, list) else x for x in rows]
+    if parts and all(isinstance(x, list) for x in parts):
+        if len(set(map(len, parts))) == 1 and not any(map(is_nested, parts)):
+            return [dict(zip(whole, cells, strict=True)) for cells in zip(*parts, strict=True)]
+        # A few lists may be a training set, a test set and the like; many are keyed, as by product.
+        if len(parts) > _NAMED_LISTS and all(map(is_nested, filter(None, parts))):
+            return [{"key": key, "rows": rows} for key, rows in whole.items()]
     if not parts or not all(isinstance(x, dict) and x.keys() & parts[0].keys() for x in parts):
         return [whole]
     inner = keys_of(parts)
-    if all(map(str.isdigit, inner)) or (
-        find_column(whole, names) and not find_column(inner, names)
-    ):
+    by_column = find_column(whole, names) and not find_column(inner, names)
+    if by_column or all(map(str.isdigit, inner)):
         return [{heading: whole[heading].get(key) for heading in whole} for key in inner]
-    if len(parts) == 1 and any(
-        isinstance(cell, list) and is_nested(cell) for cell in parts[0].values()
-    ):
+    if len(parts) == 1 and any(map(_holds_rows, parts[0].values())):
         return [whole]
     return [{"key" if "id" in inner else "id": key} | row for key, row in whole.items()]
+
+
+def _holds_rows(cell: Any) -> bool:
+    return isinstance(cell, list) and is_nested(cell)
 
 
 def _list_of_rows(name: str, records: list[Record], names: Sequence[str]) -> str:
     """Where records are pages or threads, the dotted name of the list that has the texts."""
     sample = sample_of(records[:SAMPLE_ROWS])
-    lists = [x for x in sample if any(isinstance(y, list) and is_nested(y) for y in sample[x])]
+    lists = [x for x in sample if any(map(_holds_rows, sample[x]))]
     if not lists:
         return ""
     flat = [x for x in sample if not is_nested(sample[x])]
@@ -178,9 +162,8 @@ def _list_of_rows(name: str, records: list[Record], names: Sequence[str]) -> str
         return lists[0] if len(records) == 1 else ""
     holders = [next((x for x in lists if text.startswith(f"{x}.")), "") for text in texts]
     if "" not in holders and len(set(holders)) > 1:
-        raise either_column(
-            name, "text", texts[0], next(x for x in texts if not x.startswith(f"{holders[0]}."))
-        )
+        other = next(x for x in texts if not x.startswith(f"{holders[0]}."))
+        raise either_column(name, "text", texts[0], other)
     return "" if "" in holders else holders[0]
 
 
@@ -191,7 +174,7 @@ def _unpacked(numbers: Sequence[int], records: list[Record], within: str) -> Par
     lines, rows = [], []
     for number, record in zip(numbers, records, strict=True):
         shared = {key: cell for key, cell in record.items() if not isinstance(cell, dict | list)}
-        found = cell_at(record, within) or [{}] * bool(text_candidates(sample_of([shared])))
+        found = columns.cell_at(record, within) or [{}] * bool(text_candidates(sample_of([shared])))
         for row in found if isinstance(found, list) else [found]:
             lines.append(number)
             rows.append(shared | (row if isinstance(row, dict) else {"text": row}))

@@ -25,9 +25,8 @@ def parquet_chunks(name: str, source: IO[bytes]) -> Iterator[Chunk]:
         file = pa.parquet.ParquetFile(source, page_checksum_verification=True)
         headings = unique_headings(file.schema_arrow.names)
         for batch in file.iter_batches(CHUNK_ROWS // 4):
-            records = pa.record_batch(
-                list(map(_for_python, batch.columns)), list(headings)
-            ).to_pylist()
+            columns = list(map(_for_python, batch.columns))
+            records = pa.record_batch(columns, list(headings)).to_pylist()
             yield from sliced(name, range(first, first + len(records)), records)
             first += len(records)
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -40,11 +39,8 @@ def _for_python(column: Any) -> Any:
     pa, kind = arrow(), column.type
     if getattr(kind, "unit", None) != "ns":
         return column
-    coarser = (
-        pa.timestamp("us", kind.tz)
-        if pa.types.is_timestamp(kind)
-        else str(kind).replace("ns", "us")
-    )
+    stamp = pa.types.is_timestamp(kind)
+    coarser = pa.timestamp("us", kind.tz) if stamp else str(kind).replace("ns", "us")
     try:
         return column.cast(coarser)
     except pa.ArrowInvalid:
@@ -54,9 +50,8 @@ def _for_python(column: Any) -> Any:
 def encode_parquet(records: Sequence[Record]) -> tuple[Any, bytes]:
     """A batch's schema, and its rows in Arrow's own format."""
     pa = arrow()
-    batch = pa.record_batch(
-        {key: _array([plain(record.get(key)) for record in records]) for key in keys_of(records)}
-    )
+    columns = {key: _array([plain(x.get(key)) for x in records]) for key in keys_of(records)}
+    batch = pa.record_batch(columns)
     return batch.schema, batch.serialize().to_pybytes()
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from sasi.files.cells import as_number
+from sasi.files.columns import Sample, find_column, words_of
 
 SCALES = (5, 10, 20, 100)
 _NUMERALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
@@ -17,25 +18,23 @@ _RATING = re.compile(
 _LONGEST = 60  # characters; a longer cell is a comment
 _PLACEHOLDERS = (98, 99)  # survey codes for "no answer", unless the scale is 100
 _STRAY_SHARE = 0.01
+# Beside "rating" in a heading, these say that it is not the writer's own.
+_OF_MANY = {"average", "avg", "mean", "count", "number", "num", "total"}
 
 
 @lru_cache(1024)
-def _spelled(cell: str) -> tuple[float | None, int | None]:
+def _read(cell: str) -> tuple[float | None, int | None]:
     """The rating, and its scale if that is spelled too."""
+    cell = {"True": "1/1", "False": "0/1"}.get(cell.title(), cell)  # recommended, or not
     cell = _NUMERAL.sub(lambda word: str(_NUMERALS.index(word[0]) + 1), cell.lower())
+    if (number := as_number(cell)) is not None or len(cell) > _LONGEST:
+        return number, None
     if found := _RATING.search(cell):
         return as_number(found[1]), 100 if found[3] else int(found[2] or 0) or None
-    stars = sum(map(cell.count, "★⭐🌟*")) + cell.count("½") / 2
-    return stars or None, None
+    return sum(map(cell.count, "★⭐🌟*")) + cell.count("½") / 2 or None, None
 
 
-def _read(cell: Any) -> tuple[float | None, int | None]:
-    if isinstance(cell, str):
-        return _spelled(cell) if len(cell) <= _LONGEST else (None, None)
-    return as_number(cell), None
-
-
-def scale_of(cells: Iterable[Any]) -> int | None:
+def scale_of(cells: Iterable[str]) -> int | None:
     """The smallest usual scale that holds a column's ratings. None if it has no ratings."""
     read = [(value, scale) for value, scale in map(_read, cells) if value is not None]
     if spelled := [scale for _, scale in read if scale]:
@@ -49,7 +48,18 @@ def scale_of(cells: Iterable[Any]) -> int | None:
     return next(scale for scale in SCALES if highest <= scale)
 
 
-def read_rating(cell: Any, scale: int | None, stated: Any = None) -> dict[str, float]:
+def rating_column(sample: Sample) -> str | None:
+    """Failing a usual name, the only heading that speaks of a rating, or the overall one."""
+    rated = [x for x in sample if words_of(x) & {"rating", "ratings", "stars", "star"}]
+    rated = [x for x in rated if not words_of(x) & _OF_MANY and scale_of(map(str, sample[x]))]
+    rated = [x for x in rated if "overall" in words_of(x)] or rated
+    score = find_column(sample, ["score"])  # as app stores call it; elsewhere it is no rating
+    if score and "predicted" not in sample and (scores := set(map(as_number, sample[score]))):
+        rated = [score] if scores <= {1, 2, 3, 4, 5} else rated
+    return rated[0] if len(rated) == 1 else None
+
+
+def read_rating(cell: str, scale: int | None, stated: Any = None) -> dict[str, float]:
     """A row's `stars` and `stars_out_of`, or nothing. `stated` is the row's own scale."""
     value, own = _read(cell)
     own = own or (stated and int(as_number(stated) or 0))

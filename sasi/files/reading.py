@@ -6,43 +6,32 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName
 from sasi.files.chunks import Chunk, Record, sliced
-from sasi.files.columns import USUAL_NAMES, ReadOptions
-from sasi.files.delimited import delimited_chunks
+from sasi.files.columns import USUAL_NAMES, ReadOptions, find_column
+from sasi.files.decoding import TextStream
+from sasi.files.delimited import delimited_chunks, find_layout
 from sasi.files.lines import LABEL_PREFIX, json_chunks, json_lines_chunks, plain_chunks
 from sasi.files.parquet import parquet_chunks
-from sasi.files.rows import MAX_TEXT_CHARACTERS
-from sasi.files.tables import find_layout, headless_layout
 from sasi.files.workbooks import workbook_chunks
-from sasi.progress import log
 
 DELIMITER_OF = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 JSON_LINES = (".jsonl", ".ndjson")
-BLOCK_BYTES = 1 << 19
-# Room for the longest text in JSON escapes, at twelve characters an emoji.
-MAX_LINE_CHARACTERS = 13 * MAX_TEXT_CHARACTERS
 
 _GZIP = b"\x1f\x8b"
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_OBJECT = re.compile(r'\s*\{\s*(?:"[^\n]*"\s*:|\})')
 _SECOND_ROW = re.compile(r"\s*\{[^\r\n]*\}\s*[\r\n]\S")
 _JSON_ARRAY = re.compile(r'\s*\[\s*(?:\{\s*["}]|"(?:[^"\\\n]|\\.)*"\s*(?:,|\]\s*$)|\]\s*$)')
-_SCRIPT = re.compile(
-    r'\s*(?:(?:var|let|const) )?[\w.$]+ ?= ?(?=\[\s*[{\]]|\{\s*")'
-)  # JSON, assigned
-_REST_OF_LINE = re.compile(rb"[^\r\n]*")
-# Not Western text in Windows-1252: UTF-8, another script, or a capital that ends "café" on a Mac.
-_NOT_WINDOWS = re.compile(
-    rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80|\xf0\x9f|[\xc0-\xff][\x80-\xff]{3}(?<![\x84\x85\x92-\x94\xa0\xbb])|[a-z][\x8e\xc0-\xd6\xd8-\xde]"
-)
+_TELLING_CHARACTERS = 4096
 
 
 def display_name(path: PathName) -> str:
@@ -91,42 +80,49 @@ def file_chunks(
                 yield from parquet_chunks(name, io.BytesIO(stream.read()) if unpacked else stream)
             else:
                 marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-                pieces = _decoded(stream, name, "utf-16" if marked else options.encoding)
+                text = TextStream(stream, name, "utf-16" if marked else options.encoding)
                 if whole:
-                    yield from sliced(name, [1], [{"text": "".join(pieces).lstrip("\ufeff")}])
-                else:
-                    yield from _text_file(name, extension(path), pieces, names, options.no_header)
+                    yield from sliced(
+                        name, [1], [{"text": "".join(text.pieces()).lstrip("\ufeff")}]
+                    )
+                    return
+                for chunk in _text_file(text, extension(path), names, options.no_header):
+                    yield replace(chunk, drained=text.drained)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise SasiError(f"{name} is cut off or damaged ({error}); copy it again") from None
 
 
 def _text_file(
-    name: str, suffix: str, pieces: Iterator[str], names: Sequence[str], no_header: bool
+    text: TextStream, suffix: str, names: Sequence[str], no_header: bool
 ) -> Iterator[Chunk]:
     """Go by the extension where it is telling, and otherwise by how the text starts."""
-    start = ""
-    for piece in pieces:
+    name, pieces, start = text.name, text.pieces(), ""
+    while not _shows_format(start, names) and (piece := next(pieces, None)) is not None:
         start = (start + piece).lstrip("\ufeff")
-        if start.strip():
-            break
-    else:
+    if not start.strip():
         return iter(())
-    script = _SCRIPT.match(start)
-    if script or _JSON_ARRAY.match(start) or _is_one_document(start, suffix):
-        return json_chunks(name, "".join([start[script.end() if script else 0 :], *pieces]), names)
-    blocks = _line_blocks(chain([start], pieces), name)
-    head = next(blocks, [])
+    if suffix == ".js":  # Twitter's archive assigns its JSON to a variable
+        start = start.partition("=")[2]
+    if _JSON_ARRAY.match(start) or _is_one_document(start, suffix):
+        return json_chunks(name, "".join([start, *pieces]), names)
+    blocks = text.blocks(chain([start], pieces))
+    blocks = chain([head := next(blocks, [""])], blocks)
     if suffix in (".json", *JSON_LINES) or _JSON_OBJECT.match(start):
-        return json_lines_chunks(name, chain([head], blocks), names)
-    expected = DELIMITER_OF.get(suffix)
-    layout = (headless_layout if no_header else find_layout)(head, names, expected)
-    if (
-        layout is None
-        or LABEL_PREFIX.search(head[0])
-        or (no_header and not (expected or layout.header[1:]))
-    ):
-        return plain_chunks(name, chain([head], blocks))
-    return delimited_chunks(name, head, chain.from_iterable(blocks), layout, names)
+        return json_lines_chunks(name, blocks, names)
+    layout = find_layout(head, names, DELIMITER_OF.get(suffix), no_header)
+    if layout is None or LABEL_PREFIX.search(head[0]):
+        return plain_chunks(name, blocks)
+    return delimited_chunks(name, head, text.lines(blocks), layout, names, lambda: text.waiting)
+
+
+def _shows_format(start: str, names: Sequence[str]) -> bool:
+    """From a pipe, one line is enough, unless it may be a header or open a JSON document."""
+    line, ended, rest = start.lstrip().partition("\n")
+    if "\n" in rest.lstrip() or len(line) + len(rest) > _TELLING_CHARACTERS:
+        return True
+    cells = re.split('"?[\t,;|]"?', line.strip('"\r'))
+    may_head = cells[1:] and find_column(cells, names)
+    return bool(ended) and line.strip() not in "[{" and not may_head
 
 
 def _is_one_document(start: str, suffix: str) -> bool:
@@ -134,70 +130,3 @@ def _is_one_document(start: str, suffix: str) -> bool:
     if suffix != ".json":
         return bool(re.match(r'\s*\{[ \t]*[\r\n]\s*"', start))
     return start.lstrip().startswith(("[", "{")) and not _SECOND_ROW.match(start)
-
-
-def _as_windows(error: Any) -> tuple[str, int]:
-    """Excel's plain CSV is Windows-1252: read the rest of a line so, where it is not UTF-8."""
-    end = _REST_OF_LINE.match(error.object, error.start).end()  # type: ignore[union-attr]
-    text = error.object[error.start : end].decode("cp1252", "replace")
-    if "\ufffd" in text or _NOT_WINDOWS.search(error.object, max(error.start - 1, 0), end):
-        raise error
-    return text, end
-
-
-codecs.register_error("sasi-windows", _as_windows)
-
-
-def _decoded(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[str]:
-    decoder = codecs.getincrementaldecoder(encoding or "utf-8")(
-        "strict" if encoding else "sasi-windows"
-    )
-    line, block, said = 1, b" ", bool(encoding)
-    while block:
-        block = stream.read(BLOCK_BYTES)
-        held = decoder.getstate()[0]
-        try:
-            piece = decoder.decode(block, not block)
-            if piece.count("\0") * 10 > len(piece):
-                raise UnicodeError
-        except UnicodeError as error:
-            before = (held + block)[: getattr(error, "start", 0)]
-            line += before.count(b"\n") or before.count(b"\r")
-            raise SasiError(
-                f"{name}, line {line}: this is not text in {encoding or 'UTF-8'}; "
-                "save it as UTF-8, or give `encoding=` its own, such as cp1252, mac-roman or gbk"
-            ) from None
-        if not (said or piece.isascii() or (held + block).startswith(piece.encode())):
-            said = True
-            log.info(
-                f"{name}: reading what is not UTF-8 as Windows-1252; `encoding=` names another"
-            )
-        line += piece.count("\n") or piece.count("\r")
-        yield piece
-
-
-def _split_lines(text: str) -> list[str]:
-    """Lines with their ends. Unlike `str.splitlines`, this leaves U+2028 and its kin alone."""
-    return io.StringIO(text, newline="").readlines()
-
-
-def _line_blocks(pieces: Iterable[str], name: str) -> Iterator[list[str]]:
-    """Whole lines, about a piece's worth at a time."""
-    unfinished: list[str] = []
-    count = 0
-    for piece in pieces:
-        # A "\r" at the very end may be half of "\r\n".
-        end = max(piece.rfind("\n"), piece.rfind("\r", 0, -1)) + 1
-        if end:
-            lines = _split_lines("".join([*unfinished, piece[:end]]))
-            unfinished = []
-            count += len(lines)
-            yield lines
-        unfinished.append(piece[end:])
-        if sum(map(len, unfinished)) > MAX_LINE_CHARACTERS:
-            raise SasiError(
-                f"{name}, line {count + 1}: the line is too long; the limit for one text is "
-                f"{MAX_TEXT_CHARACTERS:,} characters, so split it into shorter texts"
-            )
-    if last := _split_lines("".join(unfinished)):
-        yield last

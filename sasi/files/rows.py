@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import orjson
@@ -22,9 +23,8 @@ from sasi.files.columns import (
     is_position,
     sample_of,
     text_roles,
-    words_of,
 )
-from sasi.files.ratings import read_rating, scale_of
+from sasi.files.ratings import rating_column, read_rating, scale_of
 
 # `text` always; where present the other keys of _READERS; and under its `kept_key`, any other
 # column that a model reads, as a string. `source_text` is the whole text that a sentence came from.
@@ -37,11 +37,10 @@ SAMPLE_ROWS = 300
 LINKING_KEYS = ("group", "product_id", "asin", "source_text")
 KEPT = "column:"
 
-_Reader = Callable[[Any], Any]
 _PRODUCT_KEYS = ("product", "product_id", "asin")
-_READERS: dict[str, _Reader] = {
+_READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("group", *_PRODUCT_KEYS, "company", "book", "author"), as_name),
-    "stars": lambda cell: cell,  # `rows` reads it, on the file's scale
+    "stars": str,  # `rows` reads it, on the file's scale
     **dict.fromkeys(("title", "date", "id", "sentiment", "source_text"), as_name),
     "weight": as_number,
 }
@@ -49,15 +48,9 @@ _READERS: dict[str, _Reader] = {
 _KNOWN_BY_NAME = {role: names for role, names in USUAL_NAMES.items() if role != "weight"}
 # Where Twitter keeps the whole of a text that it has cut.
 _WHOLE_TEXTS = (
-    "extended_tweet.full_text",
-    "note_tweet.text",
-    "retweeted_status.extended_tweet.full_text",
-    "retweeted_status.full_text",
-    "full_text",
-    "retweeted_status.text",
+    *("extended_tweet.full_text", "note_tweet.text", "retweeted_status.extended_tweet.full_text"),
+    *("retweeted_status.full_text", "full_text", "retweeted_status.text"),
 )
-# Beside "rating" in a heading, these say that it is not the writer's own.
-_OF_MANY = {"average", "avg", "mean", "count", "number", "num", "total"}
 _CUT = re.compile(r"(?:…|\.\.\.)\s*(?:https?://\S+)?$")
 _BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})*+\1""")
 
@@ -110,15 +103,16 @@ class Columns:
     wholes: tuple[str, ...] = ()
     scale: int | None = None  # of the stars; None if the first rows have no rating
     unread: str | None = None  # a cell of the stars' column, if none of them is a rating
+    ascending: bool = False  # sorted by their stars, the first rows do not show the scale
 
     @classmethod
     def choose(
         cls,
         source: str,
-        records: Sequence[Mapping[Any, Any]],
         headings: Sequence[str],
         options: ReadOptions,
-        keep: tuple[str, ...] = (),
+        keep: tuple[str, ...],
+        records: Sequence[Mapping[Any, Any]],
         by_content: bool = False,
         within: str = "",
     ) -> "Columns":
@@ -139,9 +133,11 @@ class Columns:
         taken = _usual_columns(sample, texts, taken.get("label")) | taken
         nested = tuple(heading for heading in taken.values() if heading not in headings)
         stars = filled(cell_at(x, taken["stars"]) for x in records) if "stars" in taken else []
-        scale = scale_of([*stars, *(f"0/{x}" for x in sample.get("stars_out_of", ()))])
+        scale = scale_of([*map(str, stars), *(f"0/{x}" for x in sample.get("stars_out_of", ()))])
         unread = str(stars[0]) if stars and not scale else None
-        return cls(taken, absent, tuple(sample), nested, keep, wholes, scale, unread)
+        values = [read_rating(str(cell), 100).get("stars", 0) for cell in stars]
+        ascending = bool(scale) and values == sorted(values)
+        return cls(taken, absent, tuple(sample), nested, keep, wholes, scale, unread, ascending)
 
     @property
     def texts(self) -> list[str]:
@@ -158,9 +154,7 @@ class Columns:
             f"{x.removeprefix(KEPT)} from {self.taken[x]!r:.80}" for x in roles if x not in same
         ]
         if self.unread:
-            parts.append(
-                f"no stars, as {self.unread!r:.40} in {self.taken['stars']!r} is no rating"
-            )
+            parts.append(f"no stars ({self.taken['stars']!r} holds {self.unread!r:.40})")
         elif self.scale and "stars" in self.taken:
             parts.append(f"stars out of {self.scale}")
         if wholes := [x for x in self.wholes if x in self.headings and x != self.taken["text"]]:
@@ -170,14 +164,11 @@ class Columns:
         return ", ".join(parts)
 
     def rows(self, records: Iterable[Any]) -> Iterator[Row]:
-        layouts: dict[tuple[Any, ...], Any] = {}
+        layout = cache(self._layout)
         for record in records:
             for name in self.nested:
                 record[name] = cell_at(record, name)
-            keys = tuple(record)
-            texts, wholes, others = layouts.get(keys) or layouts.setdefault(
-                keys, self._layout(keys)
-            )
+            texts, wholes, others = layout(tuple(record))
             row: Row = {"text": as_text(record[texts[0]]) if texts else ""}
             if len(texts) > 1:
                 row["text"] = as_text("\n\n".join(filled(as_text(record[x]) for x in texts)))
@@ -215,32 +206,18 @@ def _usual_columns(sample: Sample, texts: list[str], label: str | None) -> dict[
     prefix = texts[0][: texts[0].rfind(".") + 1] if texts else ""
     # A title that is the text must not count twice, nor stars that are the label give it away.
     flat = [x for x in sample if x not in (*texts, label) and not is_nested(sample[x])]
-    found = {}
-    for role in _READERS:
-        names = _KNOWN_BY_NAME.get(role, ())
-        found[role] = find_column(flat, [*names, *(prefix + name for name in names)])
-    found["stars"] = found["stars"] or _rating_column({x: sample[x] for x in flat})
+    usual = {role: _KNOWN_BY_NAME.get(role, ()) for role in _READERS}
+    found = {role: find_column(flat, [*x, *(prefix + n for n in x)]) for role, x in usual.items()}
+    found["stars"] = found["stars"] or rating_column({x: sample[x] for x in flat})
     return {role: heading for role, heading in found.items() if heading is not None}
-
-
-def _rating_column(sample: Sample) -> str | None:
-    """Failing a usual name, the only heading that speaks of a rating, or the overall one."""
-    rated = [x for x in sample if words_of(x) & {"rating", "ratings", "stars", "star"}]
-    rated = [x for x in rated if not words_of(x) & _OF_MANY and scale_of(sample[x])]
-    rated = [x for x in rated if "overall" in words_of(x)] or rated
-    score = find_column(sample, ["score"])  # as app stores call it; elsewhere it is no rating
-    if score and "predicted" not in sample and (scores := set(map(as_number, sample[score]))):
-        rated = [score] if scores <= {1, 2, 3, 4, 5} else rated
-    return rated[0] if len(rated) == 1 else None
 
 
 def _uncut(text: str, record: Mapping[Any, Any], names: Sequence[str]) -> str:
     marked = _CUT.search(text[-80:]) or str(record.get("truncated")).lower() == "true"
     for whole in filled(cell_at(record, name) for name in names):
         # A first sentence is the start of its whole text too, but it has an end.
-        if isinstance(whole, str) and (
-            marked or (whole.startswith(text) and not text.endswith((".", "!", "?")))
-        ):
+        cut = str(whole).startswith(text) and not text.endswith((".", "!", "?"))
+        if isinstance(whole, str) and (marked or cut):
             return as_text(whole)
     return text
 
@@ -260,11 +237,9 @@ def as_rows(X: Any, keep: tuple[str, ...] = ()) -> list[str] | list[Row]:
     if any(issubclass(kind, Mapping) for kind in kinds):
         records = list(map(as_record, items))
         keys = list(dict.fromkeys(key for record in records for key in record))
-        columns = Columns.choose("the rows", records, keys, ReadOptions(), keep)
+        columns = Columns.choose("the rows", keys, ReadOptions(), keep, records)
         if keys and "text" not in columns.taken:
-            raise SasiError(
-                f"the rows have no 'text', only {keys[:40]}; rename that column to 'text'"
-            )
+            raise SasiError(f"the rows have no 'text', only {keys[:40]}; rename one to 'text'")
         found = columns.rows(records)
     rows: list[Any] = []
     try:

@@ -10,7 +10,7 @@ import csv
 import gzip
 import io
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from itertools import islice
@@ -26,6 +26,7 @@ from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension
 
 RowEncoder = Callable[[Sequence[Record]], Any]
 Append = Callable[[Any], None]
+Sheets = Mapping[str, Sequence[Sequence[Any]]]  # a workbook's further sheets, by title
 _Sink = Callable[[IO[bytes], str], AbstractContextManager[Append]]
 
 
@@ -35,9 +36,11 @@ def encoder_for(path: PathName | None) -> RowEncoder:
 
 
 @contextmanager
-def writing(path: PathName | None, inputs: Iterable[PathName | None] = ()) -> Iterator[Append]:
+def writing(
+    path: PathName | None, inputs: Iterable[PathName | None] = (), sheets: Sheets | None = None
+) -> Iterator[Append]:
     """Yield the function that appends an encoded batch. The file appears whole at the end."""
-    sink = _format(path)[1]
+    sink = _format(path, sheets)[1]
     with ExitStack() as stack:
         output: Any = stack.enter_context(replacing(path or "-", inputs))
         if str(path).lower().endswith(".gz"):
@@ -47,31 +50,33 @@ def writing(path: PathName | None, inputs: Iterable[PathName | None] = ()) -> It
 
 
 def write_rows(
-    path: PathName | None, rows: Iterable[Record], inputs: Iterable[PathName | None] = ()
+    path: PathName | None,
+    rows: Iterable[Record],
+    inputs: Iterable[PathName | None] = (),
+    sheets: Sheets | None = None,
 ) -> int:
     """Write rows in a stream, and return how many. None or `-` is standard output."""
     encode, remaining, count = encoder_for(path), iter(rows), 0
-    with writing(path, inputs) as append:
+    with writing(path, inputs, sheets) as append:
         while batch := list(islice(remaining, CHUNK_ROWS // 4)):
             append(encode(batch))
             count += len(batch)
     return count
 
 
-def _format(path: PathName | None) -> tuple[RowEncoder, _Sink]:
+def _format(path: PathName | None, sheets: Sheets | None = None) -> tuple[RowEncoder, _Sink]:
     suffix = extension(path or "-")
-    if suffix in ("", *JSON_LINES):
-        return _encode_json_lines, _json_lines
-    if suffix == ".json":
-        return _encode_json_lines, _json_array
+    if suffix in ("", ".json", *JSON_LINES):
+        return _encode_json_lines, _json_array if suffix == ".json" else _json_lines
     # One text a line would lose the other columns, so .txt is tab-separated, as in Excel.
     if delimiter := (DELIMITER_OF | {".txt": "\t"}).get(suffix):
-        return partial(_encode_delimited, delimiter), partial(_delimited, delimiter)
+        finish = partial(_write_delimited, delimiter)
+        return partial(_encode_delimited, delimiter), partial(_spooled, finish)
     if suffix == ".xlsx":
-        return list, _workbook
+        return list, partial(workbooks.writing_workbook, sheets or {})
     if suffix == ".parquet":
         parquet.arrow()
-        return parquet.encode_parquet, _parquet
+        return parquet.encode_parquet, partial(_spooled, parquet.write_parquet)
     raise SasiError(
         f"cannot write {path}: no format has the extension {suffix}; "
         "use .jsonl, .csv, .tsv, .xlsx, .json or .parquet"
@@ -91,6 +96,8 @@ def _encode_json_lines(rows: Sequence[Record]) -> bytes:
 def _json_lines(output: IO[bytes], name: str) -> Iterator[Append]:
     def append(lines: bytes) -> None:
         output.write(lines)
+        if not name.lower().endswith(".gz"):  # a pipe's reader may be waiting
+            output.flush()
 
     yield append
 
@@ -110,30 +117,22 @@ def _json_array(output: IO[bytes], name: str) -> Iterator[Append]:
     output.write(b"\n]\n")
 
 
-class _Spool:
+@contextmanager
+def _spooled(finish: Callable[..., None], output: IO[bytes], name: str) -> Iterator[Append]:
     """Batches wait on disk, since the header comes first and the last row may add a column."""
+    layouts, sizes = list[Any](), list[int]()
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
-        self.columns: list[Any] = []
-        self.sizes: list[int] = []
-
-    def append(self, encoded: tuple[Any, bytes]) -> None:
+    def append(encoded: tuple[Any, bytes]) -> None:
         columns, payload = encoded
         if len(columns):
-            self.columns.append(self.columns[-1] if self.columns[-1:] == [columns] else columns)
-            self.sizes.append(self.file.write(payload))
+            layouts.append(layouts[-1] if layouts[-1:] == [columns] else columns)
+            sizes.append(file.write(payload))
 
-    def payloads(self) -> Iterator[bytes]:
-        self.file.seek(0)
-        return map(self.file.read, self.sizes)
-
-
-@contextmanager
-def _spool(name: str) -> Iterator[_Spool]:
     # Beside the output, since the system's temporary folder may be small, or in memory.
     with tempfile.TemporaryFile(dir=Path(name).resolve().parent) as file:
-        yield _Spool(file)
+        yield append
+        file.seek(0)
+        finish(output, layouts, map(file.read, sizes))
 
 
 def _delimited_bytes(delimiter: str, columns: Iterable[Iterable[str]]) -> bytes:
@@ -164,43 +163,18 @@ def _cells(values: list[Any]) -> Iterable[str]:
     return map(guard, values if kinds == {str} else map(cell_text, values))
 
 
-@contextmanager
-def _delimited(delimiter: str, output: IO[bytes], name: str) -> Iterator[Append]:
-    with _spool(name) as spool:
-        yield spool.append
-        headings = tuple(dict.fromkeys(key for keys in spool.columns for key in keys))
-        if headings:
-            # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
-            header = _delimited_bytes(delimiter, (_cells([heading]) for heading in headings))
-            output.write(codecs.BOM_UTF8 + header)
-        for keys, payload in zip(spool.columns, spool.payloads(), strict=True):
-            output.write(
-                payload if keys == headings else _widen(delimiter, payload, keys, headings)
+def _write_delimited(
+    delimiter: str, output: IO[bytes], layouts: list[tuple[str, ...]], payloads: Iterable[bytes]
+) -> None:
+    if headings := tuple(dict.fromkeys(key for keys in layouts for key in keys)):
+        # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
+        output.write(codecs.BOM_UTF8 + _delimited_bytes(delimiter, (_cells([x]) for x in headings)))
+    for keys, payload in zip(layouts, payloads, strict=True):
+        if keys != headings:
+            csv.field_size_limit(max(csv.field_size_limit(), len(payload)))
+            rows = list(csv.reader(io.StringIO(payload.decode(), newline=""), delimiter=delimiter))
+            cells = dict(zip(keys, zip(*rows, strict=True), strict=True))
+            payload = _delimited_bytes(
+                delimiter, (cells.get(x, [""] * len(rows)) for x in headings)
             )
-
-
-def _widen(delimiter: str, payload: bytes, keys: Sequence[str], headings: Sequence[str]) -> bytes:
-    csv.field_size_limit(max(csv.field_size_limit(), len(payload)))
-    rows = list(csv.reader(io.StringIO(payload.decode(), newline=""), delimiter=delimiter))
-    columns = dict(zip(keys, zip(*rows, strict=True), strict=True))
-    return _delimited_bytes(delimiter, (columns.get(key, [""] * len(rows)) for key in headings))
-
-
-@contextmanager
-def _workbook(output: IO[bytes], name: str) -> Iterator[Append]:
-    records: list[Record] = []
-
-    def append(rows: list[Record]) -> None:
-        records.extend(rows)
-        if len(records) >= workbooks.MAX_ROWS:
-            raise workbooks.too_big(name, f"a sheet holds {workbooks.MAX_ROWS:,} rows")
-
-    yield append
-    workbooks.write_workbook(output, name, records)
-
-
-@contextmanager
-def _parquet(output: IO[bytes], name: str) -> Iterator[Append]:
-    with _spool(name) as spool:
-        yield spool.append
-        parquet.write_parquet(output, spool.columns, spool.payloads())
+        output.write(payload)

@@ -10,6 +10,7 @@ import numpy as np
 
 from sasi.data.labels import LabelReading
 from sasi.features.counts import NAMES, count_punctuation
+from sasi.features.metadata import Stacked
 from sasi.features.texts import Texts, TextSettings
 from sasi.features.view import Block, Clue, Span, View
 from sasi.files.rows import Row
@@ -85,10 +86,20 @@ class Pipeline(
     def columns(self) -> tuple[str, ...]:
         return tuple(column for view in self.views for column in view.needs)
 
-    def without_texts(self) -> "Pipeline":
-        """The same scores, with each neighbour's text left blank."""
-        kept = self.examples
-        return replace(self, examples=kept and replace(kept, texts=[""] * len(kept.texts)))
+    def without_texts(self, added_only: bool = False) -> "Pipeline":
+        """The same scores, with the neighbours' texts left blank, in stacked models too."""
+        views = [
+            replace(view, model=view.model.without_texts(added_only))
+            if isinstance(view, Stacked) and isinstance(view.model, Pipeline)
+            else view
+            for view in self.views
+        ]
+        if kept := self.examples:
+            pairs = zip(kept.texts, kept.added, strict=True)
+            kept = replace(
+                kept, texts=[x if added_only and not added else "" for x, added in pairs]
+            )
+        return replace(self, views=views, examples=kept)
 
     def predict(self, rows: Sequence[str | Row] | Texts) -> Predictions:
         parts = [(self.decide(texts), self._informed(texts)) for texts in self._batches(rows)]

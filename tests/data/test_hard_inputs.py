@@ -105,7 +105,17 @@ def test_a_seed_may_hold_one_class(labels, levels):
     assert seed.reading.levels(seed.labels).tolist() == levels
 
 
-@pytest.mark.parametrize("labels", [["wet"], ["a", "b", "c"], [1, 2]])
+@pytest.mark.parametrize("yes_no", [False, True])
+@pytest.mark.parametrize(
+    "pair", ["ja nein", "Oui non", "x -", "+ -", "✓ x", "WAHR FALSCH", "sarkastisch neutral"]
+)
+def test_labels_that_are_mostly_yes_are_not_inverted(pair, yes_no):
+    yes, no = pair.split()
+    found = sarcastic(table(text=TEXTS, label=[yes, no, yes, yes]), yes_no=yes_no)
+    assert list(found.values()) == [1, 0, 1, 1]
+
+
+@pytest.mark.parametrize("labels", [["wet"], ["a", "b", "c"], [1, 2], ["a", "a", "a", "b"]])
 def test_a_seed_must_say_sarcastic_or_not(labels):
     with pytest.raises(SasiError, match="positive=|label_column="):
         read_labelled(table(text=TEXTS[: len(labels)], label=labels), yes_no=True)

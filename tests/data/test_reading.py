@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 from sasi.errors import SasiError
-from sasi.files import reading
+from sasi.files import decoding
 from sasi.files.chunks import CHUNK_ROWS
 from sasi.files.inputs import ReadOptions, as_inputs
 from sasi.files.reading import read_records
@@ -164,7 +164,7 @@ def test_a_text_past_the_limit_names_its_row(read, name, template, excess):
 
 
 def test_an_endless_line_is_refused(read, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_LINE_CHARACTERS", 1000)
+    monkeypatch.setattr(decoding, "MAX_LINE_CHARACTERS", 1000)
     with pytest.raises(SasiError, match="line 2: the line is too long"):
         read("a.txt", "a\n" + "b" * 2000)
 
@@ -180,7 +180,7 @@ def test_named_columns(read):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("block", [61, 62, 63, 64])
 def test_blocks_may_end_anywhere(read, monkeypatch, encoding, block):
-    monkeypatch.setattr(reading, "BLOCK_BYTES", block + block % 2 * (encoding == "utf-16"))
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", block + block % 2 * (encoding == "utf-16"))
     smile = "😊" * (encoding != "cp1252")
     lines = ["plain words"] * 20 + [f"It cost £{n}, señor {smile}." for n in range(30)]
     assert texts(read("a.txt", "\r\n".join(lines).encode(encoding))) == lines

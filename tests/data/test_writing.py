@@ -6,6 +6,7 @@ import json
 import os
 import pickle
 import random
+import re
 import subprocess
 import sys
 import zipfile
@@ -14,9 +15,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from python_calamine import CalamineWorkbook
 
 from sasi.errors import SasiError
 from sasi.files.atomic import check_output, replacing
+from sasi.files.cells import Marked
 from sasi.files.reading import read_records
 from sasi.files.writing import encoder_for, write_rows, writing
 
@@ -57,8 +60,46 @@ def test_workbooks_keep_types_and_hold_no_formula(tmp_path):
     write_rows(tmp_path / "a.xlsx", [row | {"id": 2**62}])
     assert repr(list(read_records(tmp_path / "a.xlsx"))) == repr([row | {"id": str(2**62)}])
     assert b"<f>" not in zipfile.ZipFile(tmp_path / "a.xlsx").read("xl/worksheets/sheet1.xml")
-    with pytest.raises(SasiError, match="row 2, column 'text'.*32,767"):
-        write_rows(tmp_path / "a.xlsx", [{"text": "a" * 40_000}])
+
+
+@pytest.mark.parametrize(
+    "text", ["a" * 30_000 + "😀" * 3000, "a" * 32_766 + "😀 b" * 9000], ids=len
+)
+def test_a_text_too_long_for_a_cell_goes_on_in_the_next_and_comes_back_whole(tmp_path, text):
+    rows = [{"text": text, "n": 1}, {"text": "short", "n": 2}]
+    write_rows(tmp_path / "a.xlsx", rows)
+    cells = CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_index(0).to_python()
+    assert cells[0][:2] == ["text", "text (continued)"]
+    assert all(len(str(cell).encode("utf-16-le")) <= 2 * 32_767 for cell in cells[1])
+    assert list(read_records(tmp_path / "a.xlsx")) == rows
+
+
+MARKED = [
+    Marked("Oh great, it <leaks> 😀 again", [(0, 8, "cue"), (10, 22, "complaint")]),
+    *(Marked(text, [(0, len(text), "cue")]) for text in ("!", "Hm", "=1+1")),
+    Marked("Fine, it broke", [(6, 14, "complaint"), (0, 99, "cue")]),
+    Marked("No marks"),
+]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_marked_texts_and_further_sheets_leave_the_rows_as_they_are(tmp_path, suffix):
+    rows = [{"text": text, "n": "a"} for text in pickle.loads(pickle.dumps(MARKED))]
+    assert rows[0]["text"].marks == MARKED[0].marks
+    write_rows(tmp_path / f"a.{suffix}", rows, sheets={"Summary": [["text", "n"], ["May", 3, 0.5]]})
+    assert list(read_records(tmp_path / f"a.{suffix}")) == rows
+
+
+def test_a_workbook_has_a_filter_two_styles_of_marks_and_its_further_sheets(tmp_path):
+    write_rows(tmp_path / "a.xlsx", [{"text": MARKED[0]}], sheets={"Summary": [["a"], [], [1, 2]]})
+    archive = zipfile.ZipFile(tmp_path / "a.xlsx")
+    sheet, strings = (archive.read(f"xl/{x}.xml") for x in ("worksheets/sheet1", "sharedStrings"))
+    assert b'<autoFilter ref="A1:A2"' in sheet and b'state="frozen"' in sheet
+    runs = re.findall("<r>(.*?)<t[^>]*>(.*?)</t>", strings.decode())
+    assert [text for style, text in runs if "<b/>" in style] == ["Oh great"]
+    assert [text for style, text in runs if "<u/>" in style] == ["it &lt;leaks&gt; 😀"]
+    summary = CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_name("Summary")
+    assert summary.to_python() == [["a", ""], ["", ""], [1, 2]]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", PARQUET])

@@ -1,5 +1,7 @@
+import errno
 import os
 import shutil
+import stat
 import subprocess
 import sys
 from pathlib import Path
@@ -95,51 +97,87 @@ def test_labels_that_sasi_saved_for_a_person_are_kept():
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_without_a_record_only_the_same_bytes_replace_a_table(name):
+def test_without_a_record_a_table_is_somebody_elses(name):
     job(name, SCORED)
     forget(name)
-    job(name, SCORED)
-    forget(name)
-    before = Path(name).read_bytes()
-    with pytest.raises(SasiError, match="kept"):
-        job(name, SCORED * 2)
-    assert Path(name).read_bytes() == before
-
-
-def test_models_reports_and_empty_files_are_known_by_their_content(sasi):
-    train(sasi)
-    write("in.jsonl", numbered(3))
-    Path("a.csv").touch()
-    assert sasi("score", "model.sasi", "in.jsonl", "--out", "a.csv", "--report", "a.html").code == 0
-    for name in ("model.sasi", "a.html"):
-        forget(name)
+    with pytest.raises(SasiError, match="force=True"):
         check_output(name)
-    with replacing("a.html") as stream:
-        stream.write(Path("a.html").read_bytes())
-    Path("a.html").write_text(Path("a.html").read_text().replace("<main>", "<main>My note"))
-    with pytest.raises(SasiError, match="labels or edits"):
-        check_output("a.html")
+
+
+def test_models_and_empty_files_are_known_by_their_content(sasi):
+    train(sasi)
+    forget("model.sasi")
+    Path("a.csv").touch()
+    check_output("model.sasi")
+    job("a.csv", SCORED)
+    assert "predicted" in Path("a.csv").read_text()
 
 
 def test_a_cache_that_cannot_be_written_stops_nothing(monkeypatch):
     Path("no-folder").touch()
     monkeypatch.setenv("SASI_CACHE", "no-folder/cache")
     job("a.csv", SCORED)
-    job("a.csv", SCORED)
-    try:
-        os.setxattr("no-folder", "user.trial", b"")
-    except (OSError, AttributeError):
-        pytest.skip("files have no extended attributes here")
-    job("a.csv", SHEET)
+    job("a.csv", SHEET, force=True)
     assert "label" in Path("a.csv").read_text()
 
 
-def test_the_record_is_bounded(monkeypatch):
-    monkeypatch.setattr(own_outputs, "_NOTES_PER_FOLDER", 1)
-    Path("draft").touch()
+def test_the_record_is_bounded_and_the_owners_alone(monkeypatch):
+    monkeypatch.setenv("SASI_CACHE", "new/cache")
+    monkeypatch.setattr(own_outputs, "_NOTES_PER_FOLDER", 2)
     for number in range(50):
-        own_outputs.note_output(Path("draft"), f"00{number:030}", Path("a.csv"))
-    assert sum(path.is_file() for path in own_outputs.cache_root().rglob("*")) == 2
+        own_outputs.note_output(f"00{number:030}")
+    kept = [root := own_outputs.cache_root(), *root.rglob("*")]
+    assert sum(path.is_file() for path in kept) == 2
+    assert not any(path.stat().st_mode & 0o077 for path in kept)
+
+
+@pytest.mark.parametrize("readable", [True, False])
+def test_an_output_that_excel_holds_open_is_saved_beside_it(monkeypatch, readable):
+    def denying(call, place):
+        def denied(*arguments, **keywords):
+            if Path(arguments[place]).name == "a.csv":
+                raise PermissionError(errno.EACCES, "Access is denied", str(arguments[0]))
+            return call(*arguments, **keywords)
+
+        return denied
+
+    job("a.csv", SHEET)
+    check_output("a.csv")
+    monkeypatch.setattr(Path, "replace", denying(Path.replace, 1))
+    if not readable:
+        monkeypatch.setattr(Path, "open", denying(Path.open, 0))
+    with pytest.raises(SasiError, match="Excel.*saved beside it.*a-2.csv"):
+        write_rows("a.csv", SCORED)
+    assert names() == ["a-2.csv", "a.csv"] and "predicted" in Path("a-2.csv").read_text()
+
+
+def test_a_folder_that_cannot_be_synced_still_gets_the_file(monkeypatch):
+    refused = []
+
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            refused.append(descriptor)
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    job("a.csv", SCORED)
+    assert refused and names() == ["a.csv"]
+
+
+@pytest.mark.parametrize("name", [*FORMATS, "a.csv.gz"])
+def test_a_full_disk_gives_one_message_and_leaves_nothing(sasi, name):
+    resource = pytest.importorskip("resource")
+    train(sasi)
+    write("in.jsonl", numbered(3000))
+    before, command = names(), ["score", "model.sasi", "in.jsonl", "--out", name, "--jobs", "1"]
+    run = subprocess.run(
+        [sys.executable, "-B", "-m", "sasi", *command],
+        capture_output=True,
+        env=with_sasi(),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+    )
+    [message] = run.stderr.decode().splitlines()[1:]
+    assert run.returncode == 2 and f"cannot write {name}" in message and names() == before
 
 
 def test_standard_output_may_not_go_into_an_input(sasi):
