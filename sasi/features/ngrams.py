@@ -1,11 +1,12 @@
 """Hashed views of what a text says, how it is spelled, and how it is built."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
 
-from sasi.features.hashed import HashedView, combine, cut_overhang, narrow, ngrams
+from sasi.features.hashed import MULTIPLIER, HashedView, Symbols, combine
 from sasi.features.texts import Texts
 from sasi.features.view import Clue
 from sasi.patterns.components import SLOT
@@ -14,7 +15,6 @@ from sasi.text.characters import FOLDED
 from sasi.text.hashing import word_ids
 from sasi.text.tokens import WORD, Tokens
 
-_NOTHING = np.zeros((), np.uint32)  # the hash of an n-gram before its first symbol
 _AROUND = np.array([[0], [1], [2], [-1]])
 
 
@@ -23,24 +23,20 @@ class TextOnlyView(HashedView):
     """Depends on no word class, so one matrix serves every fold and round."""
 
     def transform(self, texts: Texts) -> sparse.csr_array:
-        return texts.remember(self.identity(), super().transform)
-
-    def identity(self) -> tuple[object, ...]:
-        return (self.stored_as, *(v for name, v in vars(self).items() if name != "weight"))
+        return texts.remember((self.stored_as, self.shortest, self.longest), super().transform)
 
 
 @dataclass
 class Words(TextOnlyView, name="words", saves="shortest longest"):
     """Word n-grams. The text's start and end count as words."""
 
-    shortest: int = 1
     longest: int = 2
 
-    def hashes(self, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
-        return edged_ngrams(texts.tokens, texts.tokens.words, self.shortest, self.longest)
+    def symbols(self, texts: Texts) -> Symbols:
+        return _with_edges(texts.tokens, texts.tokens.words)
 
-    def clue(self, text: Texts, line: int, position: int) -> Clue:
-        tokens, size = text.tokens, self.shortest + line
+    def clue(self, text: Texts, size: int, position: int) -> Clue:
+        tokens = text.tokens
         places = range(position - 1, position - 1 + size)
         inside = [place for place in places if 0 <= place < len(tokens.words)]
         words = [START] * (position == 0) + [tokens.spell(place, tagged=False) for place in inside]
@@ -55,40 +51,38 @@ class Characters(TextOnlyView, name="characters", saves="shortest longest"):
     shortest: int = 2
     longest: int = 5
 
-    def hashes(self, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
-        folded, offsets = texts.tokens.characters & FOLDED, texts.tokens.character_offsets
-        return ngrams(folded, offsets, self.shortest, self.longest), offsets
+    def symbols(self, texts: Texts) -> Symbols:
+        return texts.tokens.characters & FOLDED, texts.tokens.character_offsets
 
-    def clue(self, text: Texts, line: int, position: int) -> Clue:
-        return _word_at(text.tokens, position + (self.shortest + line - 1) // 2)
+    def clue(self, text: Texts, size: int, position: int) -> Clue:
+        return _word_at(text.tokens, position + (size - 1) // 2)
 
 
 @dataclass
 class Capitals(TextOnlyView, name="capitals"):
     """The cased character 1-3-grams around each capital letter."""
 
-    def hashes(self, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
-        characters = texts.tokens.characters
+    def symbols(self, texts: Texts) -> Symbols:
+        """Four hashes for each capital, each a feature by itself."""
         at = texts.tokens.capitals
         # A space closes each text and opens the next, so these never read another text.
-        grid = characters.take(at + _AROUND, mode="clip")
+        grid = texts.tokens.characters.take(at + _AROUND, mode="clip")
         here, after, beyond, before = grid
-        combine(_NOTHING, here, out=here)
+        here *= MULTIPLIER
         combine(here, after, out=after)
         combine(after, beyond, out=beyond)
         combine(after, ~before, out=before)
-        return grid, at.searchsorted(texts.tokens.character_offsets)
+        return grid.T.ravel(), len(grid) * at.searchsorted(texts.tokens.character_offsets)
 
-    def clue(self, text: Texts, line: int, position: int) -> Clue:
-        return _word_at(text.tokens, int(text.tokens.capitals[position]))
+    def ngrams(self, symbols: np.ndarray) -> Iterator[np.ndarray]:
+        yield symbols
+
+    def clue(self, text: Texts, size: int, position: int) -> Clue:
+        return _word_at(text.tokens, int(text.tokens.capitals[position // len(_AROUND)]))
 
 
-def edged_ngrams(
-    tokens: Tokens, ids: np.ndarray, shortest: int, longest: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The grid and offsets for one id a token, with each text's start and end as further ones."""
-    symbols, offsets = narrow(tokens.with_edges(ids, START_ID, END_ID)), tokens.edged_offsets
-    return ngrams(symbols, offsets, shortest, longest), offsets
+def _with_edges(tokens: Tokens, ids: np.ndarray) -> Symbols:
+    return tokens.with_edges(ids, START_ID, END_ID), tokens.edged_offsets
 
 
 def _word_at(tokens: Tokens, character: int) -> Clue:
@@ -99,7 +93,7 @@ def _word_at(tokens: Tokens, character: int) -> Clue:
 
 _SHAPES = ("word", "Word", "WORD")  # by a token's case
 _SHAPE_IDS = word_ids(_SHAPES)
-_SLOT_ID = narrow(word_ids([SLOT]))[0]
+_SLOT_ID = word_ids([SLOT])[0]
 
 
 @dataclass
@@ -109,14 +103,13 @@ class Skeleton(HashedView, name="skeleton", saves="shortest longest"):
     shortest: int = 2
     longest: int = 4
 
-    def hashes(self, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
+    def symbols(self, texts: Texts) -> Symbols:
         stream = texts.stream()
-        symbols = np.where(stream.is_hfw, narrow(stream.symbols), _SLOT_ID)
-        return ngrams(symbols, stream.offsets, self.shortest, self.longest), stream.offsets
+        return np.where(stream.is_hfw, stream.symbols, _SLOT_ID), stream.offsets
 
-    def clue(self, text: Texts, line: int, position: int) -> Clue:
+    def clue(self, text: Texts, size: int, position: int) -> Clue:
         stream = text.stream()
-        places = range(position, position + self.shortest + line)
+        places = range(position, position + size)
         parts = [stream.spell(place) if stream.is_hfw[place] else SLOT for place in places]
         return Clue("pattern", " ".join(parts), stream.spans(places), "exact")
 
@@ -125,22 +118,27 @@ class Skeleton(HashedView, name="skeleton", saves="shortest longest"):
 class Pairs(HashedView, name="pairs", saves="reach"):
     """Two HFWs in order, with any CWs and a few HFWs between: `just … needed`."""
 
-    reach: int = 3
+    reach: int = field(default=3, kw_only=True)
 
-    def hashes(self, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
+    def __post_init__(self) -> None:
+        self.shortest, self.longest = 2, self.reach + 1
+
+    def symbols(self, texts: Texts) -> Symbols:
         stream = texts.stream()
-        words = narrow(stream.symbols.take(stream.hfw_places))
-        offsets = stream.hfw_places.searchsorted(stream.offsets)
-        firsts = combine(_NOTHING, words)
-        grid = np.empty((self.reach, len(words)), np.uint32)
-        for gap, line in enumerate(grid, 1):
-            combine(firsts[:-gap], words[gap:], out=line[:-gap])
-        cut_overhang(grid, offsets)
-        return grid, offsets
+        return stream.symbols.take(stream.hfw_places), stream.hfw_places.searchsorted(
+            stream.offsets
+        )
 
-    def clue(self, text: Texts, line: int, position: int) -> Clue:
+    def ngrams(self, symbols: np.ndarray) -> Iterator[np.ndarray]:
+        """Of the first and the last symbol of each n-gram."""
+        firsts = symbols * MULTIPLIER
+        yield firsts
+        for last in range(1, self.longest):
+            yield combine(firsts[:-last], symbols[last:])
+
+    def clue(self, text: Texts, size: int, position: int) -> Clue:
         stream = text.stream()
-        places = stream.hfw_places[[position, position + line + 1]].tolist()
+        places = stream.hfw_places[[position, position + size - 1]].tolist()
         return Clue(
             "pattern", " … ".join(map(stream.spell, places)), stream.spans(places), "sparse"
         )
@@ -150,13 +148,12 @@ class Pairs(HashedView, name="pairs", saves="reach"):
 class Shapes(TextOnlyView, name="shapes", saves="shortest longest"):
     """N-grams of punctuation, tags and the case of words, such as `Word , WORD !`."""
 
-    shortest: int = 1
     longest: int = 4
 
-    def hashes(self, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
+    def symbols(self, texts: Texts) -> Symbols:
         tokens = texts.tokens
         shapes = np.where(tokens.kinds == WORD, _SHAPE_IDS.take(tokens.cases), tokens.symbols)
-        return edged_ngrams(tokens, shapes, self.shortest, self.longest)
+        return _with_edges(tokens, shapes)
 
-    def clue(self, text: Texts, line: int, position: int) -> Clue:
+    def clue(self, text: Texts, size: int, position: int) -> Clue:
         return Clue("style", "layout of capitals and punctuation")

@@ -75,7 +75,13 @@ class Texts:
         return texts
 
     @cached_property
+    def _are_strings(self) -> bool:
+        return set(map(type, self.rows)) == {str}
+
+    @cached_property
     def strings(self) -> list[str]:
+        if self._are_strings:
+            return list(self.rows)  # type: ignore[arg-type]
         return [row if isinstance(row, str) else row["text"] for row in self.rows]
 
     def column(self, name: str, missing: Any = None) -> list[Any]:
@@ -91,7 +97,8 @@ class Texts:
             return Tokens.join(
                 [s.tokens if rows is None else s.tokens.take(rows) for s, rows in self._sources]
             )
-        keys = set().union(*(row for row in self.rows if not isinstance(row, str)))
+        records = () if self._are_strings else self.rows
+        keys = set().union(*(row for row in records if not isinstance(row, str)))
         names = {name: self.column(name, "") for name in NAME_COLUMNS if name in keys}
         return tag_names(self._untagged, names, self.settings.entities)
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from sasi.data.targets import Targets
 from sasi.features.counts import Punctuation
-from sasi.features.hashed import narrow, ngrams
+from sasi.features.hashed import Symbols
 from sasi.features.ngrams import TextOnlyView
 from sasi.features.patterns import Patterns
 from sasi.features.texts import Texts
@@ -34,15 +34,11 @@ def _fewest_rows(texts: Texts, min_share: float) -> int:
 class _Runs(TextOnlyView, name="runs"):
     """Word n-grams without the text's start and end, which any two texts would share."""
 
-    shortest: int = 1
-    longest: int = 1
+    def symbols(self, texts: Texts) -> Symbols:
+        return texts.tokens.words, texts.tokens.offsets
 
-    def hashes(self, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
-        words, offsets = narrow(texts.tokens.words), texts.tokens.offsets
-        return ngrams(words, offsets, self.shortest, self.longest), offsets
-
-    def clue(self, text: Texts, line: int, position: int) -> Clue:
-        places = range(position, position + self.shortest + line)
+    def clue(self, text: Texts, size: int, position: int) -> Clue:
+        places = range(position, position + size)
         words = " ".join(text.tokens.spell(place, tagged=False) for place in places)
         return Clue("word" if len(places) == 1 else "phrase", words, text.tokens.spans(places))
 

@@ -32,7 +32,7 @@ from sasi.patterns.halves import Halves
 
 __all__ = ["SLOT", "Matcher"]
 
-WALKS_AT_ONCE = 20_000
+WALKS_AT_ONCE = 70_000
 
 
 class Matcher:

@@ -85,13 +85,12 @@ class _Trait(View):
 
 
 def _halves(view: HashedView, texts: Texts) -> tuple[TfIdf, list[sparse.csr_array]]:
-    grid, offsets = view.hashes(texts)
-    # N-grams that cross the middle would agree with the second half for no good reason.
-    gap = len(grid)
-    starts, ends = offsets[:-1], offsets[1:]
-    before = np.maximum(starts + (lengths_of(offsets) - gap) // 2, starts)
-    cuts = np.column_stack([starts, before, np.minimum(before + gap, ends)])
-    pieces = presence(grid, np.append(cuts, offsets[-1]))
+    symbols, offsets = view.symbols(texts)
+    # The middle symbol is left out, since next neighbours would agree for no good reason.
+    middles = offsets[:-1] + lengths_of(offsets) // 2
+    cuts = np.column_stack([offsets[:-1], middles, np.minimum(middles + 1, offsets[1:])])
+    cuts = np.append(cuts, offsets[-1])
+    pieces = presence(view.blocks(symbols, cuts), cuts)
     halves = pieces[0::3], pieces[2::3]
     scaling = TfIdf.of(halves[0].maximum(halves[1]), _FEWEST_TEXTS)
     return scaling, [scaling.apply(half) * view.weight for half in halves]

@@ -27,12 +27,13 @@ def test_a_text_has_each_of_its_own_ngrams_once(count, lengths):
     texts = [rng.choices(range(1, 5), k=rng.choice(lengths)) for _ in range(count)]
     offsets = offsets_of(np.array([len(text) for text in texts], int))
     symbols = np.array([symbol for text in texts for symbol in text], np.uint32)
-    grid = hashed.ngrams(symbols, offsets, 2, 5)
+    view = hashed.HashedView(2, 5)
     expected = [plain_columns(text, 2, 5) for text in texts]
 
-    assert hashed.presence(grid, offsets).tolil().rows.tolist() == expected
+    assert hashed.presence(view.blocks(symbols, offsets), offsets).tolil().rows.tolist() == expected
     table = np.arange(1 << hashed.COLUMN_BITS)
-    assert hashed.sum_present(grid, offsets, table).tolist() == list(map(sum, expected))
+    sums = hashed.sum_present(view.blocks(symbols, offsets), offsets, table)
+    assert sums.tolist() == list(map(sum, expected))
 
 
 @pytest.mark.parametrize("count", [0, 1, 253, 254, 255, 70_000])
