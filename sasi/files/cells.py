@@ -57,7 +57,7 @@ def as_list(values: Any, what: str) -> list[Any]:
 
 def as_name(value: Any) -> str:
     """A name or an id, spelled the same whether the file held 42, 42.0 or "42"."""
-    if isinstance(value, float) and value.is_integer():
+    if type(value) is int or (isinstance(value, float) and value.is_integer()):
         return str(int(value))
     return unicodedata.normalize("NFC", str(value).strip())
 

@@ -1,9 +1,8 @@
 """Ratings as sites spell them, and the scale that a file's ratings are on."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
 
 from sasi.files.cells import as_number
 from sasi.files.columns import Sample, find_column, words_of
@@ -59,10 +58,11 @@ def rating_column(sample: Sample) -> str | None:
     return rated[0] if len(rated) == 1 else None
 
 
-def read_rating(cell: str, scale: int | None, stated: Any = None) -> dict[str, float]:
+@lru_cache(1024)
+def read_rating(cell: str, scale: int | None, stated: str = "") -> Mapping[str, float]:
     """A row's `stars` and `stars_out_of`, or nothing. `stated` is the row's own scale."""
     value, own = _read(cell)
-    own = own or (stated and int(as_number(stated) or 0))
+    own = own or int(as_number(stated) or 0)
     scale = own or scale or scale_of([cell])
     # A bare 0 usually stands for "not rated".
     if value is None or not scale or not 0 <= value <= scale or not (value or own or scale == 1):

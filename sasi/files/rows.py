@@ -179,7 +179,7 @@ class Columns:
                 if key not in row and not is_missing(cell) and (value := read(cell)) is not None:
                     row[key] = value
             if "stars" in row:
-                row |= read_rating(row.pop("stars"), self.scale, record.get("stars_out_of"))
+                row |= read_rating(row.pop("stars"), self.scale, str(record.get("stars_out_of")))
             yield row
 
     def _layout(self, keys: tuple[Any, ...]) -> tuple[list[Any], list[str], list[Any]]:
