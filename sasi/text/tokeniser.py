@@ -7,7 +7,8 @@ Saved models depend on the result, so any change here is a new model format.
 import html
 import re
 from collections.abc import Sequence
-from itertools import chain, repeat
+from functools import partial
+from itertools import chain
 from unicodedata import normalize
 
 import numpy as np
@@ -34,7 +35,7 @@ _RESPELLED = {**dict.fromkeys("\u00ad\u200e\u200f\u2060\ufeff", ""), "…": "...
 
 def clean(texts: Sequence[str], keep_label_tags: bool = False) -> str:
     """The texts without HTML and label hashtags, each followed by the separator."""
-    joined = SEPARATOR.join(map(normalize, repeat("NFC"), texts))
+    joined = SEPARATOR.join(map(partial(normalize, "NFC"), texts))
     if joined.count(SEPARATOR) >= len(texts) > 0:
         return clean([text.replace(SEPARATOR, " ") for text in texts], keep_label_tags)
     joined = _HTML_TAG.sub(" ", joined + SEPARATOR)
