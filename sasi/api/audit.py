@@ -5,16 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from sasi.api.keywords import LabelOptions, job, sort_keywords
-from sasi.api.results import Result, Rows, check_table
-from sasi.evaluation.audit import Audit, blind_sheet, estimate
-from sasi.evaluation.strata import Estimate
+from sasi.api.results import Result, Rows, check_apart, check_page, check_table
+from sasi.audit.estimator import Estimate
+from sasi.audit.figures import Audit
+from sasi.audit.measure import measure
+from sasi.audit.rows import AuditRows
+from sasi.audit.scored import read_scored
+from sasi.audit.sheet import SheetIds
+from sasi.data.groups import Grouper
+from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output, saving_labels
 from sasi.files.chunks import Record
 from sasi.files.inputs import Input, ReadOptions, as_inputs, paths_of
-from sasi.files.rows import kept_key
 from sasi.files.writing import write_rows
-
-TOO_FEW = "too few labels"
+from sasi.progress import log
+from sasi.reports.audit_page import write_audit_page
 
 
 class Sheet(Rows):
@@ -42,25 +47,32 @@ class Audited(Result):
         return self.audit.figures
 
     def records(self) -> list[Record]:
-        return self.group_rows() if self.by else self.figure_rows()
+        return self.audit.group_rows(self.by) if self.by else self.audit.figure_rows()
 
-    def figure_rows(self) -> list[Record]:
-        tops = {f"precision_top_{size}": share for size, share in self.audit.top.items()}
-        rest = {name: f for name, f in self.figures.items() if not (tops and name == "precision")}
-        return [
-            {"figure": name} | {key: getattr(figure, key) for key in ("estimate", "low", "high")}
-            for name, figure in {**tops, **rest}.items()
+    def table(self) -> Rows:
+        """The figures and all the groups in one table."""
+        rows = [{"figure": x["name"], "group": "all"} | x for x in self.audit.figure_rows()]
+        for by in self.audit.groups:
+            named = {"figure": f"true share by {by}", "meaning": "these rows that are positive"}
+            rows += [named | row for row in self.audit.group_rows(by)]
+        columns = "group estimate low high count count_low count_high rows labelled meaning note"
+        table = [
+            {"figure": row.get("name", row["figure"])} | {x: row.get(x) for x in columns.split()}
+            for row in rows
         ]
-
-    def group_rows(self) -> list[Record]:
-        return [
-            {"group": name, **vars(share), "note": TOO_FEW if share.estimate is None else ""}
-            for name, share in self.audit.groups.items()
-        ]
+        return Rows(table, inputs=self.inputs)
 
     def to_json(self) -> dict[str, Any]:
-        groups = {"by": self.by, "groups": self.group_rows()} if self.by else {}
+        groups = {"by": self.by, "groups": self.records()} if self.by else {}
         return self.audit.summary() | groups
+
+    @job
+    def save(self, path: PathName, force: bool = False) -> None:
+        """Write the rows; or, to a name that ends in .html, a report to send or print."""
+        if not str(path).lower().endswith((".html", ".htm")):
+            return super().save(path, force)
+        check_page(path, self.inputs, force)
+        return write_audit_page(path, self.audit, self.inputs)
 
 
 @job
@@ -71,6 +83,8 @@ def audit(
     out: PathName | None = None,
     count: int = 200,
     *,
+    report: PathName | None = None,
+    date_order: str | None = None,
     random_state: int = 0,
     force: bool = False,
     **options: Any,
@@ -78,28 +92,53 @@ def audit(
     """Measure the output of `score` or of `find(all=True)` on a blind sample of its rows.
 
     Without `labelled`, the result is a sheet of `count` rows, whose `label` is to be filled in.
-    With one or more such sheets, it is the figures and their 95% intervals, or the true share in
-    each group of the column `by`. `out` is where to write the result's rows.
+    With such sheets, or the labels file of `label`, it is the figures and their 95% intervals.
+    `by` adds the true share in each group: `stars`, `product`, `month`, `week`, `day`, `file` or
+    a column. `date_order` is "dmy" or "mdy", where the dates leave that open. `out` is where to
+    write the result's rows, and `report` a page with the figures.
     """
     reading, labels = sort_keywords(options, ReadOptions, LabelOptions)
     by = None if by is None else str(by)
-    inputs = as_inputs(scored, reading, [kept_key(by)] if by else [], name="scored")
-    sheets = [] if labelled is None else _sheets(labelled, reading)
+    inputs = as_inputs(scored, reading, name="scored")
+    sheets = [] if labelled is None else as_sheets(labelled, reading)
     read: list[PathName] = [*paths_of(inputs, sheets)]
     read += scored.inputs if isinstance(scored, Result) else []
+    if report is not None and labelled is None:
+        raise SasiError("a report needs answers; fill in a sheet, and give it as `labelled=`")
     if out is not None:
         check_table(out, read, force)
+    check_page(report, read, force)
+    check_apart(out=out, report=report)
+    usual = ("stars", "product", "month") if report else ()
+    groupers = [Grouper(name, date_order, required=bool(by)) for name in ([by] if by else usual)]
+    found = read_scored(inputs, labels.positive, groupers)
+    _check_whole(found.rows, by)
     result: Sheet | Audited
     if labelled is None:
-        result = Sheet(blind_sheet(inputs, count, labels.positive, by, random_state), inputs=read)
+        result = Sheet(SheetIds(found).blind_sheet(count, random_state), inputs=read)
     else:
-        result = Audited(estimate(inputs, sheets, labels.labels, labels.positive, by), by, read)
+        result = Audited(measure(found, sheets, labels.labels, random_state), by, read)
     if out is not None:
         write_rows(out, result.records(), read)
+    if report is not None:
+        result.save(report, force)
     return result
 
 
-def _sheets(labelled: Any, reading: ReadOptions) -> list[Input]:
+def _check_whole(rows: AuditRows, by: str | None) -> None:
+    if rows.whole:
+        return
+    remedy = "`sasi find --all`" if rows.flagged is None else "`sasi score` without `top=`"
+    part = (
+        f"{rows.name} holds only top or selected rows, so it cannot show what was missed, nor any "
+        f"share of the export. For those, audit the whole output of {remedy}"
+    )
+    if by:
+        raise SasiError(f"{part}; or leave out `by=`")
+    log.info(f"{part}.")
+
+
+def as_sheets(labelled: Any, reading: ReadOptions) -> list[Input]:
     """Several sheets may each be a frame or a result."""
     tables = isinstance(labelled, list | tuple) and any(
         hasattr(each, "columns") or isinstance(each, Result | list) for each in labelled

@@ -4,12 +4,16 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from sasi.api.audit import Audited, as_sheets
 from sasi.api.find import Export
 from sasi.api.keywords import job
 from sasi.api.results import Rows
+from sasi.audit.frozen import SKIPPED, SKIPPED_BEFORE
+from sasi.audit.sheet import read_answers
 from sasi.data.dataset import AUDITED
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output
+from sasi.files.inputs import ReadOptions
 from sasi.labelling.auditing import AuditReport, SessionAudit
 from sasi.labelling.findings import Filter, Hit, hits_of, records_of
 from sasi.labelling.learning import BackgroundLearner, Progress
@@ -23,7 +27,6 @@ __all__ = ["UNSHOWABLE", "Filter", "LabelSession", "Question", "label", "percent
 Answer = Literal["yes", "no", "skip"]
 
 _ANSWERS = {"yes": True, "no": False, "skip": None}
-_SKIPPED = "skipped.txt"
 _RECENT, _FEW_FINDS = 20, 1
 _EXPLAINED_IN_A_FILE = 30  # rows
 
@@ -58,7 +61,8 @@ class LabelSession:
         self._export, self._file = export, LabelsFile(out, export.paths)
         self.out, self.notices = self._file.name, self._file.notices
         if not self._file.path.exists():  # whoever deletes the labels means to start again
-            (self._file.folder / _SKIPPED).unlink(missing_ok=True)
+            for name in (SKIPPED, SKIPPED_BEFORE):
+                (self._file.folder / name).unlink(missing_ok=True)
         self._asked: dict[str, Question] = {}
         self._current: Question | None = None
         self._steps: list[Step] = []
@@ -98,7 +102,7 @@ class LabelSession:
         with self._file.reading():
             labels, skipped = self._file.labels, self._skipped()
             if audit:
-                question = self._begun_audit(pile, standing).question(skipped)
+                question = self._audit_of(pile).question(standing, skipped)
             else:
                 question = self._current
                 if not question or question.key in labels or question.key in skipped:
@@ -121,7 +125,7 @@ class LabelSession:
             if said is None:
                 self._set_skipped(self._skipped() | {key})
             else:
-                self._file.put(question, said)
+                self._file.put(replace(question, sarcastic=said))
             self._steps.append(Step(replace(question, sarcastic=None), answer, before))
         self._learner.learn(self._lessons())
         return before
@@ -139,14 +143,16 @@ class LabelSession:
             if step.answer == "skip":
                 self._set_skipped(self._skipped() - {key})
             elif known and known.sarcastic == _ANSWERS[step.answer]:  # else changed elsewhere since
-                self._file.put(known, step.before)
+                self._file.put(replace(known, sarcastic=step.before))
             del self._steps[places[-1]]
             if not step.question.audited and step.before is None:
                 self._current = step.question
         self._learner.learn(self._lessons())
 
     def ask_skipped_again(self) -> None:
-        self._set_skipped(set())
+        with self._file.locked():
+            self._set_skipped(self._skipped() | self._skipped(SKIPPED_BEFORE), SKIPPED_BEFORE)
+            self._set_skipped(set())
 
     def labels(self, search: str = "") -> list[Question]:
         """Those whose review has all these words, newest first."""
@@ -197,19 +203,35 @@ class LabelSession:
         """Freeze today's ranking for the audit. One that has answers stays, unless `afresh`."""
         pile, standing = self._state(fresh=True)
         with self._file.reading():
-            self._begun_audit(pile, standing).begin(standing, self._skipped(), afresh)
+            self._audit_of(pile).begin(standing, afresh)
 
-    def audit_report(self) -> AuditReport | None:
+    def add_sheet(self, sheet: Any) -> int:
+        """Take a filled-in sheet of `audit` as answers to this audit. Returns how many were new.
+
+        An answer that the labels file already has stays as it is.
+        """
+        pile, standing = self._state(fresh=True)
+        with self._file.locked():
+            audit, new = self._audit_of(pile), dict[str, Question]()
+            for each in as_sheets(sheet, ReadOptions()):
+                given = audit.questions_of(each.name, read_answers(each, None))
+                new |= {x.key: x for x in given if x.key not in self._file.labels}
+            audit.begin(standing)
+            self._file.put(*new.values())
+        return len(new)
+
+    def audit_report(self) -> AuditReport:
         pile, standing = self._state()
         with self._file.reading():
-            return self._begun_audit(pile, standing).report(standing, self._skipped())
+            return self._audit_of(pile).report(standing)
 
-    def _begun_audit(self, pile: Pile, standing: Standing) -> SessionAudit:
-        self._audit = self._audit or SessionAudit(
-            self._file, pile, self._export.options.random_state
-        )
-        if not self._audit.begun:
-            self._audit.begin(standing, ())
+    def audited(self) -> Audited:
+        """The same figures as `audit` returns them, to save as a report or a table."""
+        return Audited(self.audit_report(), None, [*self._export.paths, self._file.path])
+
+    def _audit_of(self, pile: Pile) -> SessionAudit:
+        random_state = self._export.options.random_state
+        self._audit = self._audit or SessionAudit(self._file, pile, self.names, random_state)
         return self._audit
 
     def _state(self, fresh: bool = False) -> tuple[Pile, Standing]:
@@ -230,12 +252,12 @@ class LabelSession:
     def _lessons(self) -> list[Question]:
         return [each for each in self._file.labels.values() if not each.audited]
 
-    def _skipped(self) -> set[str]:
+    def _skipped(self, note: str = SKIPPED) -> set[str]:
         """Kept out of the labels file, where they would be rows without a label."""
-        return set((self._file.read_note(_SKIPPED) or b"").decode(errors="replace").split())
+        return set((self._file.read_note(note) or b"").decode(errors="replace").split())
 
-    def _set_skipped(self, keys: set[str]) -> None:
-        self._file.write_note(_SKIPPED, "\n".join(sorted(keys)).encode())
+    def _set_skipped(self, keys: set[str], note: str = SKIPPED) -> None:
+        self._file.write_note(note, "\n".join(sorted(keys)).encode())
 
 
 @job

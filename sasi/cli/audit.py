@@ -13,13 +13,6 @@ from sasi.errors import SasiError
 if TYPE_CHECKING:
     from sasi.api.audit import Audited
 
-FIGURES = {
-    "precision": ("precision", "flagged rows that are positive"),
-    "recall": ("recall", "positive rows that were flagged"),
-    "false_positive_rate": ("false-positive rate", "negative rows that were flagged"),
-    "false_negative_rate": ("false-negative rate", "positive rows that were missed"),
-    "prevalence": ("true share", "all rows that are positive"),
-}
 _MOST_GROUPS = 1000  # on the screen
 
 
@@ -35,11 +28,22 @@ def command(
     count: Annotated[int, Option(metavar="N", help="How many rows the sheet has.")] = 200,
     labelled: Annotated[
         list[Path] | None,
-        Option(metavar="SHEET", help="Estimate from a filled-in sheet. May be repeated."),
+        Option(
+            metavar="SHEET", help="A filled-in sheet, or the page's labels file. May be repeated."
+        ),
     ] = None,
     by: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="The true share by stars, product or any other column."),
+        Option(
+            metavar="COLUMN",
+            help="The true share by stars, product, month, week, day, file or a column.",
+        ),
+    ] = None,
+    date_order: Annotated[
+        str | None, Option(metavar="dmy|mdy", help="How to read a date such as 03/04/2024.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write the figures as a page to send.")
     ] = None,
     columns: ColumnFlags,
     reading: LabelFlags,
@@ -54,7 +58,10 @@ def command(
         raise SasiError(
             "give either --out SHEET, to draw a sample, or --labelled SHEET, once it is filled in"
         )
-    options = keywords(columns, reading)
+    options: dict[str, Any] = keywords(columns, reading) | {
+        "report": report,
+        "date_order": date_order,
+    }
     result = audit(
         scored, labelled or None, by, out, count, random_state=random_state, force=force, **options
     )
@@ -64,11 +71,15 @@ def command(
             _say(result, shows_groups=out is None)
         if out is not None and str(out) != "-":
             console.note(f"Wrote the table to {out}.")
+        if report is not None:
+            console.note(f"Wrote the report to {report}.")
     else:
         summary = {"sheet": str(out), "rows": len(result)}
-        given = vars(columns) | {"positive": reading.positive, "by": by}
+        given = vars(columns) | {"positive": reading.positive, "by": by, "date_order": date_order}
         again = ["sasi", "audit", str(scored), "--labelled", str(out)]
-        again += [f"--{name.replace('_', '-')}={value}" for name, value in given.items() if value]
+        for name, values in given.items():
+            for value in filter(None, values if isinstance(values, list) else [values]):
+                again.append(f"--{name.replace('_', '-')}" + f"={value}" * (value is not True))
         console.note(
             f"Wrote {len(result):,} rows to {out}. Put yes or no in the label column, from the "
             f"top down, then run: {shlex.join(again)}"
@@ -78,19 +89,13 @@ def command(
 
 
 def _say(result: "Audited", shows_groups: bool) -> None:
-    audit, names = result.audit, dict(FIGURES)
-    for size in audit.top:
-        names[f"precision_top_{size}"] = f"precision, top {size:,}", "those rows that are positive"
-    if not audit.whole:
-        names["prevalence"] = "share in this file", "these rows that are positive; not the export's"
-    rows = [
-        (names[row["figure"]][0], *_estimate(row), names[row["figure"]][1])
-        for row in result.figure_rows()
-    ]
-    title = f"All {audit.rows:,} scored rows" if audit.whole else f"{audit.rows:,} selected rows"
-    title += f" (besides {audit.in_training:,} that trained the model)" * bool(audit.in_training)
-    title += f", estimated from {audit.labelled:,} labels"
-    console.say_table(("figure", "estimate", "95% interval", "the share of"), rows, title)
+    audit, overall = result.audit, result.audit.overall
+    rows = [(row["name"], *_estimate(row), row["meaning"]) for row in audit.figure_rows()]
+    title = (
+        f"All {overall.rows:,} scored rows" if audit.whole else f"{overall.rows:,} selected rows"
+    )
+    title += f", estimated from {overall.labelled:,} labels"
+    console.say_table(("figure", "estimate", "95% interval", "count", "the share of"), rows, title)
     if audit.sides:
         console.say()
     for name, side in zip(("Flagged", "Not flagged"), audit.sides.values(), strict=False):
@@ -100,7 +105,7 @@ def _say(result: "Audited", shows_groups: bool) -> None:
                 f"and found {side.positives:,} positive."
             )
     if result.by:
-        _say_groups(result.by, result.group_rows(), shows_groups)
+        _say_groups(result.by, result.records(), shows_groups)
 
 
 def _say_groups(by: str, groups: list[dict[str, Any]], in_full: bool) -> None:
@@ -109,19 +114,22 @@ def _say_groups(by: str, groups: list[dict[str, Any]], in_full: bool) -> None:
     console.say()
     if shown:
         rows = [(g["group"], f"{g['rows']:,}", f"{g['labelled']:,}", *_estimate(g)) for g in shown]
-        console.say_table((by, "rows", "labels", "true share", "95% interval"), rows)
+        console.say_table((by, "rows", "labels", "true share", "95% interval", "count"), rows)
     if few := len(groups) - len(told):
         console.say(f"Too few labels to tell in {few:,} of the {len(groups):,} groups.")
     if in_full and len(shown) < len(groups):
         console.say("--out FILE writes the whole table.")
 
 
-def _estimate(row: dict[str, Any]) -> tuple[str, str]:
+def _estimate(row: dict[str, Any]) -> tuple[str, str, str]:
+    """The share, its interval and its count."""
     if row["low"] is None:
-        return "-", "too few labels"
+        return "-", "too few labels", "-"
+    count = "-" if row["count"] is None else f"{row['count']:,} of {row['rows']:,}"
     if row["low"] == row["high"]:
-        return _percent(row["estimate"]), "exact"
-    return _percent(row["estimate"]), f"{_percent(row['low'])} - {_percent(row['high'])}"
+        return _percent(row["estimate"]), "exact", count
+    interval = f"{_percent(row['low'])} - {_percent(row['high'])}"
+    return _percent(row["estimate"]), interval, count if count == "-" else f"about {count}"
 
 
 def _percent(share: float | None) -> str:

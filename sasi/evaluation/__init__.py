@@ -1,1 +1,1 @@
-"""Metrics, cross-validation and the audit."""
+"""Metrics and cross-validation."""

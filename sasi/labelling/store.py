@@ -9,19 +9,23 @@ import os
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from sasi.audit.frozen import LONGEST_CELL, notes_folder, text_id
+from sasi.audit.rows import row_key
+from sasi.audit.sheet import ID_COLUMN
 from sasi.data.dataset import AUDITED, PICKED, read_labelled
 from sasi.data.labels import LabelReading, label_key
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output, drafting, remove_drafts, saving_labels
-from sasi.files.cells import as_name, group_key, is_missing
+from sasi.files.cells import as_name, is_missing
 from sasi.files.chunks import Record, keys_of
 from sasi.files.columns import USUAL_NAMES, find_column
 from sasi.files.inputs import Input, ReadOptions
@@ -30,15 +34,8 @@ from sasi.files.rows import Row
 from sasi.files.writing import encoder_for, write_rows
 from sasi.progress import counted, log
 
-_CONTEXT = ("stars", "title", "product", "group", "company", "book", "author", "source_text")
-_LONGEST_CELL = 30_000  # characters: what the model reads of a text, and an Excel cell holds
+_CONTEXT = "stars stars_out_of title product group company book author source_text"
 _LOCK_SECONDS = 10
-
-
-def text_id(text: str) -> str:
-    """The same for a text in the export and once it has been through any kind of file."""
-    spelling = group_key(_cell(text)).encode(errors="backslashreplace")
-    return hashlib.blake2b(spelling, digest_size=8).hexdigest()
 
 
 def product_of(row: Row) -> str | None:
@@ -48,7 +45,7 @@ def product_of(row: Row) -> str | None:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        return value.replace("\r\n", "\n")[:_LONGEST_CELL]
+        return value.replace("\r\n", "\n")[:LONGEST_CELL]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -60,6 +57,7 @@ class Question:
     source: str
     place: str = ""
     sarcastic: bool | None = None
+    answered: str = field(default="", compare=False)  # when it first was, in ISO 8601
 
     @property
     def text(self) -> str:
@@ -83,7 +81,10 @@ class Question:
 
     @cached_property
     def key(self) -> str:
-        return "-".join([AUDITED if self.audited else PICKED, *self.ids])
+        """In an audit, the same text with other stars or another title is another question."""
+        if self.audited:
+            return "-".join([AUDITED, *self.ids, "{1:x}.{2:x}".format(*row_key(self.row))])
+        return "-".join([PICKED, *self.ids])
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,11 @@ class _Table:
     questions: list[Question]
     headings: tuple[str, ...] = ()
     spellings: tuple[Any, Any] = (0, 1)  # of no and yes, as this file has them
+
+    def labels(self) -> dict[str, Question]:
+        """By the time of the answer, so that sorting the file changes nothing."""
+        answered = [each for each in self.questions if each.sarcastic is not None]
+        return {each.key: each for each in sorted(answered, key=lambda each: each.answered)}
 
     def heading(self, name: str) -> str:
         return find_column(self.headings, USUAL_NAMES.get(name, [name])) or name
@@ -108,12 +114,13 @@ class LabelsFile:
             raise SasiError(f"cannot keep labels in {path}: name a .csv, .xlsx or .jsonl file")
         encoder_for(path)
         check_output(path, inputs, force=True)
-        self.folder = self.path.with_name(self.path.name + ".sasi")
+        self.folder = notes_folder(self.path)
         self.labels: dict[str, Question] = {}
         self.notices: list[str] = []
         self._table = _Table([], [])
         self._stamp: tuple[int, ...] | None = None
         self._foreign: bytes | None = None
+        self._last_saved = f"last-{self.path.name}"
         self._added: set[str] = set()
         self._threads = threading.RLock()
         self._processes = FileLock(self.folder / "lock", _LOCK_SECONDS)
@@ -154,39 +161,62 @@ class LabelsFile:
                 table, torn = self._read(copy, content)
                 _write(copy, table.records)
                 self._foreign = None if content in (b"", copy.read_bytes()) else content
-            before, earlier = self.labels, self._table
             self._take(table, stamp)
-            # One may be another session's undo. More may be an editor saving a stale copy.
-            if (gone := len(before.keys() - self.labels.keys())) > (not self._foreign):
-                with self.locked():
-                    _write(
-                        kept := self.folder / f"had-{stamp[0]}-{self.path.name}", earlier.records
-                    )
-                self._notify(
-                    f"An edit took {counted(gone, 'label')} out of {self.name}; see {kept}"
-                )
+            if content != self.read_note(self._last_saved):
+                self._keep_overwritten()
             if torn:
                 self._notify(f"The last row of {self.name} was cut off, and is set aside.")
                 with self.locked():
                     self._save(self._table)
 
-    def put(self, question: Question, sarcastic: bool | None) -> None:
-        """Save an answer. None takes it back, but deletes no row that this session did not add."""
+    def _keep_overwritten(self) -> None:
+        """An editor that was opened earlier saves a stale copy, also while no session runs."""
+        with self.locked(), tempfile.TemporaryDirectory() as scratch:
+            last, content = self.read_note(self._last_saved), self.path.read_bytes()
+            if last == content:  # another session was in the middle of a save
+                return
+            before: dict[str, Question] = {}
+            with suppress(SasiError):
+                before = self._read(Path(scratch) / self.path.name, last or b"")[0].labels()
+            gone = len(before.keys() - self.labels.keys())
+            changed = sum(before.get(k, x).sarcastic != x.sarcastic for k, x in self.labels.items())
+            if last and (gone or changed):
+                name = f"had-{hashlib.sha256(last).hexdigest()[:8]}-{self.path.name}"
+                self.write_note(name, last)
+                edits = [f"removed {counted(gone, 'label')}"] * bool(gone)
+                edits += [f"changed {counted(changed, 'label')}"] * bool(changed)
+                self._notify(
+                    f"An edit of {self.name} {' and '.join(edits)}. "
+                    f"The file as it was before is {self.folder / name}"
+                )
+            self._note_last_saved()
+
+    def _note_last_saved(self) -> None:
+        try:
+            with drafting(self.folder / self._last_saved) as stream:
+                stream.write(self.path.read_bytes())
+        except SasiError:  # the labels themselves are saved
+            (self.folder / self._last_saved).unlink(missing_ok=True)
+
+    def put(self, *answers: Question) -> None:
+        """Save answers. None takes one back, but deletes no row that this session did not add."""
         with self.locked():
-            table, key = self._table, question.key
+            table, now = self._table, datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
             records, questions = list(table.records), list(table.questions)
-            places = [place for place, each in enumerate(questions) if each.key == key]
-            if not places and sarcastic is not None:
-                places = [len(records)]
-                records.append(_record(table, question))
-                questions.append(question)
-                self._added.add(key)
-            label = None if sarcastic is None else table.spellings[sarcastic]
-            for place in reversed(places):
-                records[place] = records[place] | {table.heading("label"): label}
-                questions[place] = replace(questions[place], sarcastic=sarcastic)
-                if sarcastic is None and key in self._added:
-                    del records[place], questions[place]
+            for answer in answers:
+                key, sarcastic = answer.key, answer.sarcastic
+                places = [place for place, each in enumerate(questions) if each.key == key]
+                if not places and sarcastic is not None:
+                    places = [len(records)]
+                    records.append(_record(table, answer, now))
+                    questions.append(replace(answer, answered=now))
+                    self._added.add(key)
+                label = None if sarcastic is None else table.spellings[sarcastic]
+                for place in reversed(places):
+                    records[place] = records[place] | {table.heading("label"): label}
+                    questions[place] = replace(questions[place], sarcastic=sarcastic)
+                    if sarcastic is None and key in self._added:
+                        del records[place], questions[place]
             self._save(replace(table, records=records, questions=questions))
 
     def read_note(self, name: str) -> bytes | None:
@@ -210,17 +240,17 @@ class LabelsFile:
             log.info(f"{self.name} was written by another program; {self.folder / name} is a copy.")
             self._foreign = None
         _write(self.path, table.records)
-        if os.name == "posix":  # the new name must outlive a power cut too
+        with suppress(OSError):  # the new name should outlive a power cut, where folders sync
             folder = os.open(self.path.parent, os.O_RDONLY)
             try:
                 os.fsync(folder)
             finally:
                 os.close(folder)
+        self._note_last_saved()
         self._take(table, self._stamp_now())
 
     def _take(self, table: _Table, stamp: tuple[int, ...]) -> None:
-        self._table, self._stamp = table, stamp
-        self.labels = {each.key: each for each in table.questions if each.sarcastic is not None}
+        self._table, self._stamp, self.labels = table, stamp, table.labels()
 
     def _stamp_now(self) -> tuple[int, ...]:
         status = self.path.stat()
@@ -245,10 +275,10 @@ def _write(path: Path, records: list[Record]) -> None:
         write_rows(path, records)
 
 
-def _record(table: _Table, question: Question) -> Record:
+def _record(table: _Table, question: Question, time: str) -> Record:
     cells = {"text": question.text, "label": None, "source": question.source}
-    cells |= {name: question.row[name] for name in _CONTEXT if name in question.row}
-    cells |= {"source_text": question.review, "place": question.place}
+    cells |= {name: question.row[name] for name in _CONTEXT.split() if name in question.row}
+    cells |= {"source_text": question.review, "place": question.place, "answered": time}
     blank = dict.fromkeys(() if table.records else table.headings)
     return blank | {table.heading(name): _cell(value) for name, value in cells.items()}
 
@@ -260,7 +290,8 @@ def _read_table(name: str, path: Path) -> _Table:
     records = [record for batch in batches for record in batch.records]
     rows = [row for batch in batches for row in batch.rows]
     table = _Table(records, [], keys_of(records) or (chunks[0].headings if chunks else ()))
-    text, label, source, place = map(table.heading, ("text", "label", "source", "place"))
+    names = "text", "label", "source", "place", "answered", ID_COLUMN
+    text, label, source, place, answered, sheet_id = map(table.heading, names)
     if chunks and not {text, label} <= set(table.headings):
         raise SasiError(
             f"{name} is no labels file: it lacks the columns 'text' and 'label'. "
@@ -278,9 +309,10 @@ def _read_table(name: str, path: Path) -> _Table:
     questions = [
         Question(
             row,
-            as_name(record.get(source) or "").casefold(),
+            AUDITED if record.get(sheet_id) else as_name(record.get(source) or "").casefold(),
             as_name(record.get(place) or ""),
             answers.get(index),
+            as_name(record.get(answered) or ""),
         )
         for index, (record, row) in enumerate(zip(records, rows, strict=True))
     ]

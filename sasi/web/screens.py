@@ -19,9 +19,11 @@ from flask import (
     send_file,
 )
 from jinja2 import StrictUndefined
+from werkzeug.utils import secure_filename
 
 from sasi.api.label import Filter, LabelSession
 from sasi.errors import SasiError
+from sasi.progress import counted
 from sasi.web import showing
 
 _PAGE_ROWS = 20
@@ -76,12 +78,24 @@ def _act() -> str:
         session.ask_skipped_again()
     elif action == "afresh":
         session.begin_audit(afresh=True)
+    elif action == "sheet":
+        return _add_sheet()
     elif (before := session.answer(form.get("question", ""), action)) is not None:
         changed = action == ("no" if before else "yes")
         if request.endpoint != "page.earlier":
             was = f"That text was already labelled {'sarcastic' if before else 'not sarcastic'}"
             return f"{was} elsewhere. " + ("Your answer replaces that." if changed else "It stays.")
     return ""
+
+
+def _add_sheet() -> str:
+    upload = request.files["sheet"]
+    with tempfile.TemporaryDirectory() as folder:
+        upload.save(path := Path(folder) / (secure_filename(upload.filename or "") or "sheet"))
+        try:
+            return f"Added {counted(_session().add_sheet(path), 'answer')} from the sheet."
+        except SasiError as error:
+            raise SasiError(str(error).replace(str(path), path.name)) from None
 
 
 def _asking(audit: bool, notice: str) -> dict[str, Any]:
@@ -142,6 +156,12 @@ def findings() -> Response:
 def download_findings(kind: str) -> Response:
     found = _session().findings(_filter())
     return _download(f"findings.{kind}", found.save) if len(found) else abort(404)
+
+
+@screens.get("/audit.<any(html, xlsx, csv):kind>")
+def download_audit(kind: str) -> Response:
+    audited = _session().audited()
+    return _download(f"audit.{kind}", audited.save if kind == "html" else audited.table().save)
 
 
 @screens.get("/model")

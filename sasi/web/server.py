@@ -28,7 +28,7 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_LARGEST_REQUEST = 1 << 16  # bytes
+_LARGEST_REQUEST = 1 << 24  # bytes; a filled-in sheet must fit
 _SWITCH_SECONDS = 0.0005
 
 

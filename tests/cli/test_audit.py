@@ -27,8 +27,7 @@ def filled(path, no="no", yes="yes"):
 
 
 @pytest.fixture
-def draw(sasi, monkeypatch):
-    monkeypatch.setattr("sasi.evaluation.strata.DRAWS", 2000)
+def draw(sasi):
 
     def run(rows, *options, **spelling):
         write_rows("scored.csv", rows)
@@ -216,7 +215,7 @@ def test_a_top_file_says_nothing_of_misses(draw, hand_in, top, ranked):
     sheet = draw(rows)
     assert hand_in(sheet, "--by", "stars").code == 2
     run = hand_in(sheet)
-    assert set(FIGURES) & set(run.json) == {"precision", "prevalence"}
+    assert set(FIGURES) & set(run.json) == {"precision"} and run.json["share_in_file"]["estimate"]
     assert "without --top" in run.err
 
 
@@ -246,25 +245,51 @@ def test_a_bad_request_is_refused(sasi, rows, options, message):
     assert message in run.err
 
 
-# The ids that version 0.2 drew from the rows below, each with its row.
-OLD_SHEET = """r77defc80aefe:33 r1b897a02bd22:13 r6f0dce15382f:20 r7d5200493dd7:12 r0d4547ceb77a:21
-r329edaa23999:18 r245aa86e33f1:26 re278b132a682:45 r12b84b974653:0 r4f273f0a44e9:2 r2d2bd6d9aac0:39
-rb0efc550c59e:1 rff01159ab1d2:29 r726bf8b82025:54 r898159579c9c:59 rb9c0f3bc3c6d:14
-r86232eb4b4a6:25 r49b43b41b610:23 ra2ab931cbff6:9 r35fd0545218f:52"""
+def numbered(rows):
+    last = len(rows)
+    return [row | {"scored_row": n if n < last else f"{n} of {n}"} for n, row in enumerate(rows, 1)]
 
 
-def test_a_sheet_of_version_0_2_gives_the_figures_that_it_gave(hand_in):
-    rows = [
-        {"text": f"{'Good' if n % 7 else 'Oh great'} {'ab'[n % 2] * (n // 2 + 1)}"}
-        | {"stars": 1 + n % 2, "predicted": int(n < 20), "score": 1 - n // 10 / 10}
-        for n in range(60)
-    ]
-    sheet = [
-        {"audit_id": row_id, "text": rows[int(n)]["text"], "label": int(int(n) % 7 == 0)}
-        for row_id, n in (pair.split(":") for pair in OLD_SHEET.split())
-    ]
-    write_rows("scored.csv", rows)
-    assert [g["labelled"] for g in hand_in(sheet, "--by", "stars").json["groups"]] == [11, 9]
-    write_rows("scored.csv", rows[::-1])
-    assert hand_in(sheet).json["prevalence"] == {"estimate": 0.1, "low": 0.05, "high": 0.3}
-    assert "keeps its first order" in hand_in(sheet, "--by", "stars").err
+@pytest.mark.parametrize(
+    ("kept", "whole"),
+    [
+        (slice(None, None, -1), True),
+        (slice(1, None), False),
+        (slice(-1), False),
+        (slice(1, None, 2), False),
+    ],
+)
+def test_rows_deleted_from_scores_are_noticed(draw, hand_in, kept, whole):
+    found = hand_in(draw(numbered(scored_rows(rows=400))[kept])).json
+    assert found["whole"] == ("prevalence" in found) == ("recall" in found) == whole
+
+
+def test_the_same_text_with_other_stars_is_asked_apart(draw, hand_in):
+    twin = {"text": "Just what I needed.", "predicted": 0, "score": 0.1}
+    rows = [twin | {"stars": 5}] * 20 + [twin | {"stars": 1}] * 10 + scored_rows(rows=10)
+    sheet = [row | {"label": row["stars"] == "1"} for row in draw(rows)]
+    assert len(sheet) == 12
+    assert hand_in(sheet).json["prevalence"] == {"estimate": 0.25, "low": 0.25, "high": 0.25}
+
+
+def test_the_report_gives_counts_and_keeps_text_as_text(sasi, draw, hand_in):
+    products = "<script>alert(1)</script>", "Kettle"
+    rows = [row | {"product": products[n % 2]} for n, row in enumerate(scored_rows())]
+    found = hand_in(draw(rows), "--report", "audit.html", "--out", "table.csv").json
+    share, page = found["prevalence"], Path("audit.html").read_text()
+    count, low, high = (round(2000 * share[end]) for end in ("estimate", "low", "high"))
+    assert f"About {count} of 2,000 reviews are sarcastic" in page
+    assert f"between {low} and {high}" in page and "By <bdi>product" in page
+    assert "<script>" not in page and "&lt;script&gt;" in page
+    assert list(read_records("table.csv"))[-1]["count"] == str(count)
+    assert (
+        "needs answers" in sasi("audit", "scored.csv", "--out", "s.csv", "--report", "a.html").err
+    )
+    assert ".html" in hand_in(draw(rows), "--report", "audit.pdf").err
+
+
+def test_groups_by_month_ask_for_the_order_of_doubtful_dates(draw, hand_in):
+    sheet = draw([row | {"date": f"05/0{1 + n % 2}/2024"} for n, row in enumerate(scored_rows())])
+    assert "--date-order dmy" in hand_in(sheet, "--by", "month").err
+    groups = hand_in(sheet, "--by", "month", "--date-order", "dmy").json["groups"]
+    assert [(g["group"], g["rows"]) for g in groups] == [("2024-01", 1000), ("2024-02", 1000)]

@@ -7,6 +7,7 @@ import pytest
 
 import sasi
 from sasi.files.reading import read_records
+from sasi.files.writing import write_rows
 from tests.web.samples import HOSTILE, REVIEWS, saved
 
 expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
@@ -111,13 +112,28 @@ def test_findings_and_audit(server, tab):
 
     go(page, "Audit")
     estimates = page.get_by_role("complementary", name="Estimates")
-    expect(estimates.get_by_text("Too few labels to tell")).to_have_count(2)
+    expect(estimates.get_by_text("Too few labels to tell")).to_have_count(3)
     assert page.locator("mark").count() == 0
     press(page, "ynnnn" * 6)
-    expect(estimates.get_by_text("95% interval")).to_have_count(2)
+    expect(estimates.get_by_text("95% interval")).to_have_count(3)
     expect(page.get_by_role("row", name="All reviews").get_by_role("img")).to_be_visible()
     expect(page.get_by_role("table", name="By product")).to_contain_text("Too few labels to tell")
     assert [row["source"] for row in read_records("labels.csv")] == ["label"] + ["audit"] * 30
+    for kind, name in (("report", "audit.html"), ("CSV", "audit.csv")):
+        with page.expect_download() as download:
+            page.get_by_role("link", name=f"Download {kind}").click()
+        download.value.save_as(name)
+    [share] = [row for row in read_records("audit.csv") if row["figure"] == "true share"]
+    expect(estimates).to_contain_text(f"about {share['count']} of 61")
+    assert f"About {share['count']} of 61 reviews" in Path("audit.html").read_text()
+    write_rows(
+        "sheet.xlsx", [row | {"label": "no"} for row in sasi.audit(sasi.find(REVIEWS, all=True))]
+    )
+    page.get_by_text("Add the answers of a sheet").click()
+    page.get_by_label("Filled-in sheet").set_input_files("sheet.xlsx")
+    page.get_by_role("button", name="Add its answers").click()
+    expect(page.get_by_role("status")).to_contain_text("Added 31 answers")
+    expect(estimates).to_contain_text("exact")
 
     page.set_viewport_size({"width": 340, "height": 640})
     for name in ("Findings", "Audit", "Label", "earlier answer"):

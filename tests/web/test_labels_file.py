@@ -10,6 +10,7 @@ import xlsxwriter
 
 from sasi import SasiError
 from sasi.files.reading import read_records
+from sasi.files.writing import write_rows
 from tests.web.samples import REVIEWS, answer, saved
 
 
@@ -116,6 +117,31 @@ def test_edits_while_it_runs_are_taken_in_and_lost_rows_kept(session):
     path.unlink()
     answer(opened, "yes")
     assert len(saved(path)) == 2
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_a_stale_editor_that_undoes_a_correction_leaves_a_copy_and_a_notice(session, running):
+    opened, path = session(), Path("labels.csv")
+    one, _ = answer(opened, "yes", "no")
+    stale = path.read_bytes()
+    opened.answer(one.key, "no")
+    assert session().notices == []
+    path.write_bytes(stale)
+    opened = opened if running else session()
+    assert opened.labels()[-1].sarcastic and "changed 1 label" in opened.notices[0]
+    [kept] = Path("labels.csv.sasi").glob("had-*")
+    assert saved(kept)[0] == (one.text, "0")
+
+
+def test_sorting_the_file_keeps_the_order_of_the_answers(session):
+    opened = session()
+    asked = answer(opened, *["no"] * 20, *["yes"] * 5)
+    write_rows(
+        "sorted.csv", sorted(read_records("labels.csv"), key=lambda row: row["label"] == "0")
+    )
+    Path("sorted.csv").replace("labels.csv")
+    assert [each.text for each in opened.labels()] == [each.text for each in asked[::-1]]
+    assert opened.tally().drying_up is False and opened.notices == []
 
 
 def test_files_that_a_save_would_harm_are_refused(folder, sasi):

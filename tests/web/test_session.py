@@ -83,7 +83,7 @@ def test_a_whole_audit_gives_the_truth_whatever_was_labelled_before(session):
     report, truth = opened.audit_report(), sum(row["stars"] == 2 for row in REVIEWS) / len(REVIEWS)
     assert (report.overall.low, report.overall.high) == pytest.approx((truth, truth))
     assert report.groups["stars"]["5"].estimate == 0
-    assert report.groups["product"][REVIEWS[-1]["product"]].estimate is None
+    assert report.groups["product"][REVIEWS[-1]["product"]].high == 0
 
 
 def test_reviews_that_trained_the_model_are_not_in_its_top(session):
@@ -92,7 +92,7 @@ def test_reviews_that_trained_the_model_are_not_in_its_top(session):
     opened.begin_audit()
     while question := opened.question(audit=True):
         opened.answer(question.key, "yes" if question.review in trained else "no")
-    assert {size: s.estimate for size, s in opened.audit_report().top.items()} == {30: 0}
+    assert {size: s.estimate for size, s in opened.audit_report().top.items()} == {30: 0, 51: 0}
 
 
 def test_audit_labels_train_nothing(session):
@@ -102,18 +102,3 @@ def test_audit_labels_train_nothing(session):
     assert ranking(opened) == [row for row in before if row in ranking(opened)]
     opened.save_model("model.sasi")
     assert sasi.load("model.sasi").model_.record["data"]["rows"] == 0
-
-
-def test_an_audit_outlives_new_labels_new_rows_and_a_restart(session):
-    first = session(data=REVIEWS[10:])
-    answer(first, "skip", *["yes", "no", "no"] * 8, audit=True)
-    before, question = first.audit_report(), first.question(audit=True)
-    answer(first, "yes", "no")
-    again = session(data=REVIEWS)
-    again.begin_audit()
-    after = again.audit_report()
-    assert before.overall.estimate and again.question(audit=True).text == question.text
-    assert (after.overall, after.top, after.groups) == (before.overall, before.top, before.groups)
-    assert (after.newer_rows, after.newer_lessons) == (10, True)
-    again.begin_audit(afresh=True)
-    assert (again.audit_report().overall.rows, again.audit_report().lessons) == (len(REVIEWS), 2)

@@ -76,7 +76,8 @@ document.addEventListener("submit", async (event) => {
   if (saving) return; // a second press would answer for a text that nobody has seen
   saving = true;
   try {
-    await load(new URLSearchParams(new FormData(event.target, event.submitter)));
+    const fields = new FormData(event.target, event.submitter);
+    await load(event.target.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields));
   } finally {
     saving = false;
   }

@@ -80,13 +80,13 @@ def test_the_command_writes_every_group_whatever_the_files_order(sasi):
     write_rows("sorted.xlsx", sorted(rows, key=lambda row: row["product"]))
     asked = "--labelled", "filled.xlsx", "--by", "product"
     run = sasi("audit", "sorted.xlsx", *asked, "--out", "products.csv")
-    assert "precision, top 30" in run.out and "Too few labels to tell in 750 of" in run.out
+    assert "precision, top 30" in run.out and "Too few labels to tell in" in run.out
     with Path("products.csv").open(encoding="utf-8-sig") as file:
         first, *others = csv.DictReader(file)
     assert (first["group"], first["rows"], len(others)) == ("p0", "750", 750)
-    assert {(row["estimate"], row["high"], row["note"]) for row in others} == {
-        ("", "", "too few labels")
-    }
+    for row in others:  # each is one review
+        assert row["note"] == ("too few labels" if row["labelled"] == "0" else "")
+        assert row["low"] == row["estimate"] == row["high"]
     groups = sasi("audit", "found.csv", *asked, "--json").json["groups"]
     assert groups[0]["estimate"] == pytest.approx(float(first["estimate"]))
     assert "no column 'colour'" in sasi("audit", "found.csv", *asked[:3], "colour").err
@@ -116,13 +116,47 @@ def test_a_sheet_does_not_fit_the_same_reviews_ranked_again():
         audit(again, filled(audit(rows)))
 
 
-def test_rows_that_trained_the_model_are_in_no_sheet_and_no_estimate():
+def test_rows_that_trained_the_model_are_in_the_share_and_in_no_top():
     rows = [row | {"in_training": row["rank"] <= 40} for row in found_rows(300)]
-    sheet = filled(audit(rows, count=300))
-    assert {row["text"] for row in sheet} == {row["review_text"] for row in rows[40:]}
-    found = audit(rows, sheet).to_json()
-    assert (found["rows"], found["in_training"], found["whole"]) == (260, 40, True)
+    found = audit(rows, filled(audit(rows, count=300))).to_json()
+    assert (found["rows"], found["in_training"], found["whole"]) == (300, 40, True)
     assert found["precision"]["estimate"] == pytest.approx(share(rows[40:70]))
+    assert found["prevalence"]["low"] == found["prevalence"]["high"] == pytest.approx(share(rows))
+    assert holds(audit(rows, filled(audit(rows, count=80))).to_json()["prevalence"], share(rows))
+
+
+def test_a_sorted_sheet_counts_only_if_it_was_labelled_in_the_order_of_its_draw():
+    rows = found_rows()
+    sheet = filled(audit(rows))
+    by_stars = sorted(sheet, key=lambda row: row["stars"])
+    for rest in ([], [row | {"label": None} for row in by_stars[100:]]):
+        with pytest.raises(SasiError, match="no random sample"):
+            audit(rows, by_stars[:100] + rest)
+    assert sorted(by_stars, key=lambda row: row["audit_id"]) == sheet
+    half = sorted(sheet[:100], key=lambda row: row["stars"])
+    assert audit(rows, half).figures == audit(rows, sheet[:100]).figures
+
+
+def test_skipped_rows_widen_the_interval_to_allow_for_either_answer():
+    rows = found_rows(200)
+    sheet = filled(audit(rows))
+    hard = [row for row in sheet[:100] if row["label"] == "yes"][:6]
+    found = audit(rows, [row for row in sheet if row not in hard]).to_json()
+    assert (found["labelled"], found["skipped"]) == (194, 6)
+    assert found["prevalence"]["high"] == pytest.approx(share(rows))
+    assert found["prevalence"]["low"] == pytest.approx(share(rows) - 6 / 200)
+
+
+def test_a_list_with_verdicts_is_a_ranking_and_shows_every_quoted_column():
+    rows = [
+        {"rank": n + 1, "score": 1 - n / 100, "predicted": int(n < 9) if n < 50 else None}
+        | {"sentence": f"{'Up' if n % 2 else 'Down'} {n}", "a": f"Up {n}", "b": f"Down {n}"}
+        | {"text": f"A note {n}", "out_of": 100}
+        for n in range(100)
+    ]
+    sheet = filled(audit(rows))
+    assert {row["text"] for row in sheet} == {f"Up {n}\n\nDown {n}" for n in range(100)}
+    assert [top["rows"] for top in audit(rows, sheet).to_json()["top"]] == [30, 100]
 
 
 def test_copies_are_shown_once_and_weigh_what_they_do_in_the_file():
@@ -141,7 +175,6 @@ def test_results_and_frames_go_in_and_a_labelled_sheet_is_kept(tmp_path):
     model = train([{"text": text, "label": int("Oh" in text)} for text in texts[:100]])
     scores = score(model, texts, reasons=False)
     sheet = audit(scores, count=50)
-    assert not {row["text"] for row in sheet} & set(texts[:100])
     frames = [pandas.DataFrame(filled(audit(scores, count=50, random_state=n))) for n in (0, 1)]
     result = audit(scores.to_frame().sort_values("text"), frames)
     assert result.to_json()["labelled"] > 50
@@ -154,7 +187,7 @@ def test_results_and_frames_go_in_and_a_labelled_sheet_is_kept(tmp_path):
 
 def test_unusual_nested_and_numbered_columns():
     def renamed(row):
-        added = {name: row[name] for name in ("rank", "score", "sentence", "reasons")}
+        added = {name: row[name] for name in ("rank", "score", "sentence", "reasons", "out_of")}
         return added | {"said": row["review_text"], "shop": {"grade": row["Rating"]}}
 
     rows = found_rows(400)
@@ -162,4 +195,5 @@ def test_unusual_nested_and_numbered_columns():
     expected = list(audit(rows, sheet, by="stars"))
     assert list(audit(rows, sheet, by=7)) == expected
     others = [renamed(row) for row in rows]
-    assert list(audit(others, filled(audit(others)), by="shop.grade")) == expected
+    found = audit(others, filled(audit(others)), by="shop.grade")
+    assert {x["group"]: x["rows"] for x in found} == {x["group"]: x["rows"] for x in expected}
