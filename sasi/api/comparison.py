@@ -38,7 +38,7 @@ def check_figures_file(path: PathName | None, inputs: Sequence[PathName], force:
 class Differences(Summarised):
     """One method minus another, a row a figure: `differences["f1"]["p_value"]`."""
 
-    index: list[str]
+    keys: list[str]  # the columns that tell the rows apart
 
     def __getitem__(self, figure: str) -> Record:
         found = [row for row in self.rows if row["figure"] == figure]
@@ -49,13 +49,11 @@ class Differences(Summarised):
         return found[0]
 
     def to_frame(self) -> Any:
-        return super().to_frame().set_index(self.index)
+        return super().to_frame().set_index(self.keys)
 
 
 class _Scoreboard(Result):
     """The figures of methods in one evaluation, or in several that some keys tell apart."""
-
-    details = False
 
     def _parts(self) -> Iterator[tuple[dict[str, str], Evaluation]]:
         raise NotImplementedError
@@ -95,17 +93,9 @@ class _Scoreboard(Result):
                 raise SasiError(f"there is no row {missing[0]!r} to compare; there are {known}")
             summaries.append(keys | (summary := part.difference_json(name, other)))
             for figure, (low, high) in summary["intervals"].items():
-                rows.append(
-                    {
-                        **keys,
-                        "figure": figure,
-                        "difference": summary[figure],
-                        "standard_error": summary["standard_errors"][figure],
-                        "low": low,
-                        "high": high,
-                        "p_value": summary["p_values"][figure],
-                    }
-                )
+                row = {"figure": figure, "difference": summary[figure]}
+                row |= {"standard_error": summary["standard_errors"][figure], "low": low}
+                rows.append(keys | row | {"high": high, "p_value": summary["p_values"][figure]})
         whole = {"differences": summaries} if keys else summaries[0]
         return Differences(rows, whole, [*keys, "figure"], inputs=self.inputs)
 

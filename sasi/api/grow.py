@@ -48,10 +48,8 @@ def extract_patterns(
     `all` keeps those that occur in both classes, and `corpus` gives word frequencies.
     """
     reading, labels, text = sort_keywords(options, *_GROUPS)
-    inputs, unlabelled = (
-        seed_inputs(data, reading),
-        corpus_inputs(corpus, reading, (), data is None),
-    )
+    inputs = seed_inputs(data, reading)
+    unlabelled = corpus_inputs(corpus, reading, (), data is None)
     check_table(out, read := [*paths_of(inputs, unlabelled), *files_named(text)], force)
     labelled, texts = read_seed_and_corpus(inputs, unlabelled, labels)
     seed = Seed.of(labelled, text.settings())
@@ -68,35 +66,25 @@ def extract_patterns(
     return Summarised(rows, {"rows": len(labelled), "patterns": rows}, inputs=read)
 
 
-@dataclass(frozen=True)
-class _Start:
-    """A seed and its corpus, read."""
-
-    data: Data
-    seed: Seed
-    pool: Pool
-    headings: SeedHeadings
-    inputs: list[PathName]
-
-    @staticmethod
-    def of(
-        seed: Any, corpus: Any, plan: Plan, groups: Any, out: PathName | None, force: bool
-    ) -> "_Start":
-        reading, labels, text, *fit = groups
-        unlabelled = corpus_inputs(corpus, reading, plan.columns, bundled=seed is None)
-        if unlabelled is None:
-            raise SasiError("your seed needs unlabelled texts of the same kind; add `corpus=`")
-        inputs = seed_inputs(seed, reading, plan.columns)
-        check_table(out, read := [*paths_of(inputs, unlabelled), *files_named(text, *fit)], force)
-        data, texts = read_seed_and_corpus(inputs, unlabelled, labels)
-        tokenised = Seed.of(data, text.settings())
-        if (added := tokenised.targets.added).any():
-            raise SasiError(
-                f"{data.places[added.argmax()]}: this row was labelled by `sasi expand`; "
-                "give `seed=` the file that was expanded"
-            )
-        pool = gather_pool(texts or (), tokenised.texts, plan.expansion, plan.random_state)
-        return _Start(data, tokenised, pool, SeedHeadings(data), read)
+def _read(
+    seed: Any, corpus: Any, plan: Plan, groups: Any, out: PathName | None, force: bool
+) -> tuple[Data, Seed, Pool, list[PathName]]:
+    """The seed as it was read and tokenised, its corpus, and the files that were read."""
+    reading, labels, text, *fit = groups
+    unlabelled = corpus_inputs(corpus, reading, plan.columns, bundled=seed is None)
+    if unlabelled is None:
+        raise SasiError("your seed needs unlabelled texts of the same kind; add `corpus=`")
+    inputs = seed_inputs(seed, reading, plan.columns)
+    check_table(out, read := [*paths_of(inputs, unlabelled), *files_named(text, *fit)], force)
+    data, texts = read_seed_and_corpus(inputs, unlabelled, labels)
+    tokenised = Seed.of(data, text.settings())
+    if (added := tokenised.targets.added).any():
+        raise SasiError(
+            f"{data.places[added.argmax()]}: this row was labelled by `sasi expand`; "
+            "give `seed=` the file that was expanded"
+        )
+    pool = gather_pool(texts or (), tokenised.texts, plan.expansion, plan.random_state)
+    return data, tokenised, pool, read
 
 
 @job
@@ -115,13 +103,13 @@ def expand(
     """
     groups = sort_keywords(options, *_GROUPS, FitOptions)
     plan = make_plan(method, groups[-1])
-    start = _Start.of(seed, corpus, plan, groups, out, force)
-    additions = expansion.expand(plan, start.seed, start.pool)
-    rows = list(expanded_rows(start.data, start.headings, additions))
+    data, tokenised, pool, read = _read(seed, corpus, plan, groups, out, force)
+    additions = expansion.expand(plan, tokenised, pool)
+    rows = list(expanded_rows(data, additions))
     if out:
         write_rows(out, rows)
-    summary = {"seed_rows": len(start.data)} | additions.record(start.data.reading.classes)
-    return Summarised(rows, summary, inputs=start.inputs)
+    summary = {"seed_rows": len(data)} | additions.record(data.reading.classes)
+    return Summarised(rows, summary, inputs=read)
 
 
 @dataclass(repr=False)
@@ -154,15 +142,18 @@ def suggest(
     if pick not in (None, *suggestion.PICKS):
         raise SasiError(f"`pick=` is {' or '.join(suggestion.PICKS)}, not {pick!r}")
     plan = Plan(expansion=Expansion(language=language), random_state=random_state)
-    start = _Start.of(seed, corpus, plan, sort_keywords(options, *_GROUPS), out, force)
-    picked, unit = suggestion.suggest(start.seed, start.pool, count, pick), start.pool.unit
-    rows = [start.headings.corpus_row(row, None) | {"source": SUGGESTED} for row in picked]
+    data, tokenised, pool, read = _read(
+        seed, corpus, plan, sort_keywords(options, *_GROUPS), out, force
+    )
+    picked = suggestion.suggest(tokenised, pool, count, pick)
+    headings, unit = SeedHeadings(data), pool.unit
+    rows = [headings.corpus_row(row, None) | {"source": SUGGESTED} for row in picked]
     if len(rows) < count:
         log.info(f"Only {len(rows):,} {unit} differ enough from those before.")
     if out:
         write_rows(out, rows)
         log.info(
-            f"Wrote {len(rows):,} {unit}. Fill in {start.headings.label!r} as in the seed "
-            f"({start.data.reading.describe()}), and give the file as a further `seed=`."
+            f"Wrote {len(rows):,} {unit}. Fill in {headings.label!r} as in the seed "
+            f"({data.reading.describe()}), and give the file as a further `seed=`."
         )
-    return Suggestions(rows, start.headings.text, inputs=start.inputs)
+    return Suggestions(rows, headings.text, inputs=read)

@@ -1,16 +1,17 @@
 """The researchers' side jobs: sentiment lexicons, labels from tags, and public corpora."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sasi.api.keywords import job, several, sort_keywords
+from sasi.api.keywords import job, several as as_list, sort_keywords
 from sasi.api.planning import FitOptions, make_plan
 from sasi.api.results import Rows, Summarised, check_table
 from sasi.data import public
 from sasi.data.corpus import read_corpus
 from sasi.data.dataset import read_labelled
 from sasi.data.labels import LAST_IF_TIED
+from sasi.evaluation.splits import Splitting
 from sasi.features.texts import Texts
 from sasi.files.atomic import PathName
 from sasi.files.inputs import ReadOptions, as_inputs, paths_of
@@ -39,7 +40,7 @@ def build_lexicon(
     check_table(out, paths_of(inputs), force)
     labelled = read_labelled(inputs, labels="classes", positive=LAST_IF_TIED)
     classes = labelled.reading.classes
-    sides = lexicon.find_sides(classes, several(positive), several(negative))
+    sides = lexicon.find_sides(classes, as_list(positive), as_list(negative))
     named = {
         name: [label for label, side in zip(classes, sides, strict=True) if side == sign]
         for name, sign in (("positive", 1), ("negative", -1), ("left_out", 0))
@@ -48,25 +49,11 @@ def build_lexicon(
         if labels:
             log.info(f"{name.replace('_', ' ').capitalize()}: {', '.join(map(repr, labels))}.")
     texts, of_rows = Texts(labelled.rows), sides[labelled.reading.encode(labelled.labels)]
-    entries = lexicon.build_lexicon(texts, of_rows, scoring, presence, min_count, top or 0)
-    words = list(map(asdict, entries))
+    words = lexicon.build_lexicon(texts, of_rows, scoring, presence, min_count, top or 0)
     if out:
         write_rows(out, words)
-    return Summarised(
-        words, {"rows": len(labelled), **named, "words": words}, inputs=paths_of(inputs)
-    )
-
-
-@dataclass(frozen=True)
-class TagStudy:
-    """What to measure on the labelled texts."""
-
-    eval: bool = False
-    binary: bool = False
-    related: bool = False
-    pairs: int = 10
-    folds: int = 10
-    settings: Any = None
+    summary = {"rows": len(labelled), **named, "words": words}
+    return Summarised(words, summary, inputs=paths_of(inputs))
 
 
 @dataclass(repr=False)
@@ -80,56 +67,47 @@ def label_by_tags(
     *,
     tag: Any = None,
     kind: Any = None,
+    top: int = 20,
+    min_count: int = 10,
+    per_class: int = 1000,
+    several: str = "skip",
+    eval: bool = False,
+    binary: bool = False,
+    related: bool = False,
+    pairs: int = 10,
+    folds: int = 10,
+    settings: Any = None,
     random_state: int = 0,
     out: PathName | None = None,
     force: bool = False,
     **options: Any,
 ) -> Tagged:
     """Label texts by their own hashtags, smileys or emoji. The keywords are `sasi tags`'s."""
-    reading, choice, study = sort_keywords(options, ReadOptions, tags.TagChoice, TagStudy)
-    choice = replace(choice, tags=several(tag), kinds=several(kind) or tags.KINDS)
-    settings = make_plan(studies.METHOD, FitOptions(study.settings)).settings
+    fit = FitOptions(options.pop("set", settings))  # as the command's option is called
+    way = Splitting(folds, random_state=random_state)
+    trial = studies.Trial(way, make_plan(studies.METHOD, fit).settings)
+    [reading] = sort_keywords(options, ReadOptions)
+    kinds = as_list(kind) or tags.KINDS
+    choice = tags.TagChoice(as_list(tag), kinds, top, min_count, per_class, several)
     inputs = as_inputs(data, reading)
     check_table(out, paths_of(inputs), force)
     labels = tags.label_by_tags(read_corpus(inputs), choice, reading.label_column, random_state)
-    log.info(
-        f"Labelled {len(labels.rows):,} of {labels.texts:,} texts. "
-        f"Left out: {tags.describe_left_out(labels)}."
-    )
+    left_out = labels.describe_left_out()
+    log.info(f"Labelled {len(labels.rows):,} of {labels.texts:,} texts. Left out: {left_out}.")
     if out:
         write_rows(out, labels.rows)
-    found = _study(labels, study, studies.Trial(study.folds, settings, random_state, None))
-    return Tagged(labels.rows, *found, inputs=paths_of(inputs))
-
-
-def _study(
-    labels: tags.TagLabels, study: TagStudy, trial: studies.Trial
-) -> tuple[dict[str, Any], list[Table]]:
-    """What was asked for, as JSON and as tables."""
-    dataset, kept = labels.dataset(), labels.kept
-    counts = [(tag, texts) for tag, texts in labels.counts.most_common() if kept[tag]]
-    summary: dict[str, Any] = {
-        "texts": labels.texts,
-        "rows": len(dataset),
-        "classes": {tag: {"texts": texts, "rows": kept[tag]} for tag, texts in counts},
-        "left_out": labels.left_out,
-    }
-    rows = [[tag, f"{texts:,}", f"{kept[tag]:,}"] for tag, texts in counts]
-    tables = [Table("Classes:", ["label", "texts", "kept"], rows)]
-    if study.eval:
-        many = studies.MultiClass.of(dataset, trial)
-        summary["multi_class"] = many.to_json()
-        tables.append(many.table())
-    if study.binary:
-        each = studies.Binary.of(dataset, trial)
-        summary["binary"] = each.to_json()
-        tables.append(each.table())
-    if study.related:
-        together = studies.cooccurrences(labels)[: study.pairs]
-        alike = studies.overlaps(dataset, study.pairs)
-        summary |= {"cooccurrence": [*map(asdict, together)], "overlap": [*map(asdict, alike)]}
-        tables += [studies.cooccurrence_table(together), studies.overlap_table(alike)]
-    return summary, tables
+    dataset, found = labels.dataset(), {"classes": studies.classes(labels)}
+    if eval:
+        found["multi_class"] = trial.multi_class(dataset)
+    if binary:
+        found["binary"] = trial.binary(dataset)
+    if related:
+        found["cooccurrence"] = studies.cooccurrences(labels, pairs)
+        found["overlap"] = studies.overlaps(dataset, pairs)
+    summary = {"texts": labels.texts, "rows": len(dataset), "left_out": labels.left_out}
+    summary |= {name: figures for name, (figures, _) in found.items()}
+    tables = [table for _, table in found.values()]
+    return Tagged(labels.rows, summary, tables, inputs=paths_of(inputs))
 
 
 def _credit(corpus: public.PublicCorpus) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -21,7 +21,15 @@ from sasi.cli.options import (
 
 
 @dataclass
-class SplitFlags:
+class EvalFlags:
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="One of `sasi methods`; may be given several times."),
+    ] = None
+    answers: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Measure these labels or scores, made elsewhere, as well."),
+    ] = None
     folds: Annotated[int, Option(metavar="N", help="Cross-validate in so many folds.")] = 5
     repeats: Annotated[int, Option(min=1, metavar="N", help="Draw the folds so many times.")] = 1
     fold_column: Annotated[
@@ -34,6 +42,24 @@ class SplitFlags:
     matrix: Annotated[
         bool, Option("--matrix", help="Train on each DATA file in turn, and test on every one.")
     ] = False
+    corpus: Corpora = None
+    ablation: Annotated[
+        bool, Option("--ablation", help="Measure one method with its parts switched off.")
+    ] = False
+    details: Annotated[
+        bool, Option("--details", help="Show all tables, such as the figures by class.")
+    ] = False
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the figures, as .csv, .md or .tex.")
+    ] = None
+    predictions: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each row's fold, label and scores.")
+    ] = None
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a page with plots and mistakes.")
+    ] = None
+    jobs: Jobs = None
+    force: Force = False
 
 
 def command(
@@ -41,34 +67,8 @@ def command(
         list[Path] | None, Argument(metavar="[DATA]...", help="Labelled texts.")
     ] = None,
     *,
-    method: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="One of `sasi methods`; may be given several times."),
-    ] = None,
-    answers: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="Measure these labels or scores, made elsewhere, as well."),
-    ] = None,
-    split: SplitFlags,
-    corpus: Corpora = None,
-    ablation: Annotated[
-        bool, Option("--ablation", help="Measure one method with its parts switched off.")
-    ] = False,
-    details: Annotated[
-        bool, Option("--details", help="Show all tables, such as the figures by class.")
-    ] = False,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the figures, as .csv, .md or .tex.")
-    ] = None,
-    predictions: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each row's fold, label and scores.")
-    ] = None,
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Write a page with plots and mistakes.")
-    ] = None,
+    own: EvalFlags,
     as_json: Json = False,
-    jobs: Jobs = None,
-    force: Force = False,
     fit: FitFlags,
     columns: ColumnFlags,
     labels: LabelFlags,
@@ -81,24 +81,17 @@ def command(
     """
     from sasi.api.evaluate import evaluate
 
-    result = evaluate(
-        data,
-        method,
-        answers=answers,
-        corpus=corpus,
-        ablation=ablation,
-        details=details,
-        out=out,
-        predictions=predictions,
-        report=report,
-        jobs=jobs,
-        force=force,
-        **keywords(split, fit, columns, labels, text),
-    )
+    result = evaluate(data, **keywords(own, fit, columns, labels, text))
     if as_json:
         console.say_json(result.to_json())
         return
-    for index, table in enumerate(result.tables()):
-        console.say_table(table.headings, table.rows, "\n" * (index > 0) + table.title)
+    say_tables(result.tables())
     if line := result.last_line():
         console.say(line)
+
+
+def say_tables(tables: list[Any]) -> None:
+    for index, table in enumerate(tables):
+        console.say("\n" * (index > 0) + table.title)
+        if table.rows:
+            console.say_table(table.headings, table.rows)

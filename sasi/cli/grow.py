@@ -107,13 +107,7 @@ def _say_summary(summary: dict[str, Any], method: str) -> None:
         return ", ".join(f"{name}: {count:,}" for name, count in counts.items())
 
     rounds = [
-        (
-            r["round"],
-            f"{r['rows']:,}",
-            f"{r['weight']:,}",
-            listed(r["sources"]),
-            listed(r["classes"]),
-        )
+        (r["round"], f"{r['rows']:,}", r["weight"], listed(r["sources"]), listed(r["classes"]))
         for r in summary["rounds"]
         if r["rows"]
     ]

@@ -8,16 +8,34 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from sasi.cli import console
-from sasi.cli.options import (
-    ColumnFlags,
-    Force,
-    Json,
-    RandomState,
-    keywords,
-)
+from sasi.cli.evaluate import say_tables
+from sasi.cli.options import ColumnFlags, Force, Json, RandomState, keywords
 from sasi.errors import SasiError
 
 _SHOWN = 15  # words from each end of a lexicon
+
+
+@dataclass
+class LexiconFlags:
+    scoring: Annotated[str, Option(metavar="NAME", help="winner, proportional or normalised.")] = (
+        "winner"
+    )
+    presence: Annotated[
+        bool, Option("--presence/--counts", help="Count a word once in a text, or every time.")
+    ] = True
+    min_count: Annotated[int, Option(min=1, metavar="N", help="Leave out rarer words.")] = 5
+    top: Annotated[
+        int | None, Option(min=0, metavar="N", help="The words to keep from each end; 0 keeps all.")
+    ] = 1000
+    positive: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="A label of positive texts.")
+    ] = None
+    negative: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="A label of negative texts.")
+    ] = None
+    label_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column of labels, such as stars.")
+    ] = None
 
 
 def lexicon(
@@ -26,25 +44,7 @@ def lexicon(
     ],
     *,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the lexicon here.")] = None,
-    scoring: Annotated[
-        str, Option(metavar="NAME", help="winner, proportional or normalised.")
-    ] = "winner",
-    presence: Annotated[
-        bool, Option("--presence/--counts", help="Count a word once in a text, or every time.")
-    ] = True,
-    min_count: Annotated[int, Option(min=1, metavar="N", help="Leave out rarer words.")] = 5,
-    top: Annotated[
-        int, Option(min=0, metavar="N", help="The words to keep from each end; 0 keeps all.")
-    ] = 1000,
-    positive: Annotated[
-        list[str] | None, Option(metavar="LABEL", help="A label of positive texts.")
-    ] = None,
-    negative: Annotated[
-        list[str] | None, Option(metavar="LABEL", help="A label of negative texts.")
-    ] = None,
-    label_column: Annotated[
-        str | None, Option(metavar="NAME", help="The column of labels, such as stars.")
-    ] = None,
+    own: LexiconFlags,
     columns: ColumnFlags,
     as_json: Json = False,
     force: Force = False,
@@ -52,19 +52,8 @@ def lexicon(
     """Build a sentiment lexicon from labelled texts."""
     from sasi.api.papers import build_lexicon
 
-    found = build_lexicon(
-        data,
-        scoring=scoring,
-        presence=presence,
-        min_count=min_count,
-        top=top or None,
-        positive=positive,
-        negative=negative,
-        label_column=label_column,
-        out=out,
-        force=force,
-        **keywords(columns),
-    )
+    own.top = own.top or None
+    found = build_lexicon(data, out=out, force=force, **keywords(own, columns))
     words = found.rows
     if out:
         console.note(f"Wrote {len(words):,} words to {out}.")
@@ -79,7 +68,7 @@ def lexicon(
 
 
 @dataclass
-class ChoiceFlags:
+class TagFlags:
     tag: Annotated[
         list[str] | None,
         Option("--tag", metavar="TAG", help="A tag to use, such as sarcasm or ':)'; repeatable."),
@@ -101,10 +90,6 @@ class ChoiceFlags:
     label_column: Annotated[
         str | None, Option(metavar="NAME", help="A column that holds each text's tag already.")
     ] = None
-
-
-@dataclass
-class StudyFlags:
     eval: Annotated[
         bool, Option("--eval", help="Measure enhanced-knn at choosing among all the classes.")
     ] = False
@@ -123,8 +108,7 @@ def tags(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Texts with tags in them.")],
     *,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the labelled texts.")] = None,
-    choice: ChoiceFlags,
-    study: StudyFlags,
+    own: TagFlags,
     columns: ColumnFlags,
     random_state: RandomState = 0,
     as_json: Json = False,
@@ -134,9 +118,9 @@ def tags(
     from sasi.api.papers import label_by_tags
 
     piped = str(out) == "-"
-    if piped and (as_json or study.eval or study.binary or study.related):
+    if piped and (as_json or own.eval or own.binary or own.related):
         raise SasiError("--out - fills standard output with rows; name a file to see more")
-    options = keywords(choice, study, columns)
+    options = keywords(own, columns)
     found = label_by_tags(files, out=out, random_state=random_state, force=force, **options)
     if piped:
         return
@@ -145,11 +129,8 @@ def tags(
         console.note(f"Wrote {out}. Next: {shlex.join(step)}")
     if as_json:
         console.say_json(found.to_json())
-        return
-    for index, table in enumerate(found.tables):
-        console.say("\n" * (index > 0) + table.title)
-        if table.rows:
-            console.say_table(table.headings, table.rows)
+    else:
+        say_tables(found.tables)
 
 
 corpora = Typer(help="List and fetch public corpora.", no_args_is_help=True, rich_markup_mode=None)

@@ -8,12 +8,11 @@ import numpy as np
 
 from sasi.data.dataset import Data
 from sasi.errors import SasiError
-from sasi.evaluation.leaks import refuse_if_most
 from sasi.evaluation.metrics import Yardstick
 from sasi.evaluation.outside import Outside
 from sasi.evaluation.results import Evaluation, Measured, yardstick_for
 from sasi.evaluation.runs import FoldResult, Outcome, Run, fit_folds
-from sasi.evaluation.splits import Folds, Splitting, make_folds
+from sasi.evaluation.splits import Folds, Splitting, make_folds, refuse_if_most
 from sasi.features.texts import TextSettings
 from sasi.files.columns import find_column
 from sasi.files.rows import Row

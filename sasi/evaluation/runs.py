@@ -10,8 +10,7 @@ import numpy as np
 
 from sasi.data.targets import Split
 from sasi.errors import SasiError
-from sasi.evaluation.leaks import copies_of
-from sasi.evaluation.splits import Folds
+from sasi.evaluation.splits import Folds, copies_of
 from sasi.features.texts import Texts
 from sasi.models.model import Model, Predictions, has_seen
 from sasi.models.pipeline import Pipeline

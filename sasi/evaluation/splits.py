@@ -1,4 +1,4 @@
-"""Which rows train and which test: folds, the user's own folds, or a test file."""
+"""Which rows train and which test: folds, the user's own folds or a test file, without leaks."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -12,9 +12,12 @@ from sasi.data.folds import assign_folds, check_folds
 from sasi.data.labels import label_key
 from sasi.data.targets import Split, Targets
 from sasi.errors import SasiError
-from sasi.evaluation.leaks import copies_of, rows_seen, shared_groups
+from sasi.features.metadata import Stacked
 from sasi.features.texts import Texts, TextSettings
-from sasi.text.copies import copy_groups
+from sasi.files.cells import group_key
+from sasi.files.rows import LINKING_KEYS
+from sasi.models.model import Model, has_seen
+from sasi.text.copies import KnownTexts, copy_groups
 from sasi.training.plan import Plan
 from sasi.training.seed import Seed
 
@@ -109,15 +112,13 @@ def make_folds(
     if tests and way.fold_column:
         raise SasiError("`test=` and `fold_column=` both say what to test on; give one of them")
     if way.repeats > 1 and (tests or way.fold_column):
-        raise SasiError(
-            "`repeats=` draws new folds, so it cannot go with `test=` or `fold_column=`"
-        )
+        raise SasiError("`repeats=` draws new folds, so it excludes `test=` and `fold_column=`")
     if way.repeats < 1:
         raise SasiError(f"`repeats=` is 1 or more, not {way.repeats}")
     training = Tokenised.of(dataset, settings)
     testing = Tokenised.of(_joined(list(tests.values())), settings) if tests else training
     notes = _check_testable(testing)
-    seen = rows_seen(plans, testing.texts)
+    seen = _rows_seen(plans, testing.texts)
     if seen.any():
         notes.append(f"{seen.sum():,} rows do not test, since a saved model learned them.")
     rows = np.flatnonzero(testing.targets.validates & ~seen)
@@ -133,7 +134,9 @@ def make_folds(
     splits = []
     for repeat in range(way.repeats):
         fold_of = assign_folds(classes, clusters, way.folds, way.random_state + repeat)
-        splits += [_split(rows[fold_of == fold], targets.clusters) for fold in range(way.folds)]
+        for test in (rows[fold_of == fold] for fold in range(way.folds)):
+            apart = ~np.isin(targets.clusters, targets.clusters[test])
+            splits.append(Split(np.flatnonzero(apart), test))
     return Folds(training, training, splits, list(range(1, way.folds + 1)), notes)
 
 
@@ -142,11 +145,6 @@ def _joined(parts: list[Data]) -> Data:
     lists = [each.name for each in fields(Data) if isinstance(getattr(parts[0], each.name), list)]
     joined: dict[str, Any] = {n: [x for part in parts for x in getattr(part, n)] for n in lists}
     return replace(parts[0], **joined)
-
-
-def _split(test: np.ndarray, clusters: np.ndarray) -> Split:
-    """Every row trains, unless it shares a cluster with a tested one."""
-    return Split(np.flatnonzero(~np.isin(clusters, clusters[test])), test)
 
 
 def _check_fits(fits: int, remedy: str) -> None:
@@ -185,7 +183,7 @@ def _held_out(
         notes.append(f"Left out of training: {leaked.sum():,} expanded rows that are test texts.")
     train = np.flatnonzero(~leaked)
     learned = training.texts.take(train)
-    copied, related = copies_of(learned, testing.texts), shared_groups(learned, testing.texts)
+    copied, related = copies_of(learned, testing.texts), _shared_groups(learned, testing.texts)
     return Folds(training, testing, [Split(train, test)], ["test"], notes, files, copied, related)
 
 
@@ -231,3 +229,53 @@ def _given_folds(side: Tokenised, rows: np.ndarray, column: str, notes: list[str
             "test text are left out of training; the other rows of its group are not."
         )
     return Folds(side, side, splits, names, notes)
+
+
+def copies_of(known: Texts, texts: Texts) -> np.ndarray:
+    """Whether each text is a copy or near copy of a known one."""
+    return KnownTexts(known.sketches).holds(texts.sketches)
+
+
+def _shared_groups(known: Texts, texts: Texts) -> np.ndarray:
+    """Whether each text is of a product, group or review that a known one is of."""
+    shared = np.zeros(len(texts), bool)
+    for key in LINKING_KEYS:
+        names = {group_key(name) for name in set(known.column(key, ""))} - {""}
+        shared |= np.array([group_key(name) in names for name in texts.column(key, "")], bool)
+    return shared
+
+
+def _rows_seen(plans: Iterable[Plan], texts: Texts) -> np.ndarray:
+    """The texts that the plans' stacked models and saved teachers learned."""
+    saved = {
+        id(model): (f"the model {name}", model)
+        for plan in plans
+        for name, model in [
+            *plan.stack.items(),
+            (plan.expansion.teacher, plan.expansion.teacher_model),
+        ]
+        if model
+    }
+    seen = np.zeros(len(texts), bool)
+    for name, model in saved.values():
+        if not _knows_its_texts(model):
+            raise SasiError(
+                f"{name} is of format 1, or stacks one that is, so it does not record which texts "
+                "it learned and cannot be tested fairly; train it again"
+            )
+        seen |= has_seen(model, texts)
+        refuse_if_most(name, seen)
+    return seen
+
+
+def _knows_its_texts(model: Model) -> bool:
+    stacked = (view.model for view in getattr(model, "views", ()) if isinstance(view, Stacked))
+    return bool(model.trained_on) and all(map(_knows_its_texts, stacked))
+
+
+def refuse_if_most(name: str, seen: np.ndarray) -> None:
+    if 2 * seen.sum() > len(seen):
+        raise SasiError(
+            f"{name} was trained on {seen.sum():,} of the {len(seen):,} rows to be tested, so the "
+            "figures would not be honest. Leave it out, or test on other texts with `test=`"
+        )

@@ -12,9 +12,8 @@ from sasi.features.texts import Texts
 from sasi.features.view import Clue, View
 from sasi.patterns.alignment import align
 from sasi.patterns.components import ALPHA, GAMMA
-from sasi.patterns.extraction import Candidates, extract
+from sasi.patterns.extraction import Candidates, extract, select_published, select_varied
 from sasi.patterns.matcher import Matcher
-from sasi.patterns.selection import select_published, select_varied
 from sasi.text.hashing import IdIndex, word_ids
 
 

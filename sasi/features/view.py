@@ -19,6 +19,9 @@ class Block(NamedTuple):
     weight: float
 
     def take(self, rows: np.ndarray) -> "Block":
+        if isinstance(self.matrix, np.ndarray) and np.isfortran(self.matrix):
+            # Match values lie in column order, and are taken far faster if they stay so.
+            return Block(self.matrix.T.take(rows, axis=1).T, self.weight)
         return Block(self.matrix[rows], self.weight)
 
 

@@ -8,8 +8,8 @@ from sasi.data.labels import FIRST_POSITIVE_LEVEL, LEVELS
 from sasi.data.targets import HeldOut, Targets
 from sasi.stored import Stored
 
-# With a handful of rows the slope stays near the usual one; and it never turns the order round.
-USUAL_SLOPE, _SLOPE_PULL, _FLATTEST = 3.0, 0.1, 0.05
+# An L2 penalty keeps the slope near the usual one with few rows, and a floor keeps it positive.
+USUAL_SLOPE, _SLOPE_PENALTY, _FLATTEST = 3.0, 0.1, 0.05
 _NEVER = 2.0  # a cut that no probability reaches
 
 
@@ -84,11 +84,10 @@ def calibrate(held: HeldOut, targets: Targets, prevalence: float | None = None) 
     if prevalence is not None and positive is not None:
         wanted = per_class(np.array([[prevalence]]), positive, total=1.0)[0]
         shift = wanted / prior
-        intercepts = intercepts + np.log(shift[positive] / shift[1 - positive])
+        odds = shift[positive] / shift[1 - positive]
+        intercepts = intercepts + np.log(odds)
         if prevalence < prior[positive]:
-            most_odds = _best_odds(
-                held.decisions[:, 0], targets, shift[positive] / shift[1 - positive]
-            )
+            most_odds = _best_odds(held.decisions[:, 0], targets, odds)
         weights, prior = weights * (targets.shares @ shift), wanted
     fitted = Calibration(positive, prior.tolist(), slope, intercepts.tolist(), most_odds=most_odds)
     probabilities = fitted.probabilities(held.decisions)
@@ -124,10 +123,10 @@ def _fit_logistic(decisions: np.ndarray, targets: Targets) -> tuple[float, np.nd
     two = targets.reading.positive is not None
     columns = decisions.shape[1]
     weights = (targets.weights / targets.weights.mean())[:, None]
-    # One imagined row of each class keeps a perfect split from giving certainty.
+    # Laplace smoothing of the targets keeps a perfect split from giving certainty.
     truth = (targets.shares * len(targets) + 1) / (len(targets) + targets.shares.shape[1])
     truth = truth[:, targets.scored]
-    pull = np.array([_SLOPE_PULL] + [1e-3] * columns)
+    l2 = np.array([_SLOPE_PENALTY] + [1e-3] * columns)
     usual = np.array([USUAL_SLOPE] + [0.0] * columns)
     values = np.array([_FLATTEST] + [0.0] * columns)
     for _ in range(50):
@@ -135,8 +134,8 @@ def _fit_logistic(decisions: np.ndarray, targets: Targets) -> tuple[float, np.nd
         p = softmax(per_class(logits / 2, 1))[:, 1:] if two else softmax(logits)
         error, mass = weights * (p - truth), weights * p
         centred = decisions - (p * decisions).sum(axis=1, keepdims=True)
-        gradient = np.append((error * decisions).sum(), error.sum(axis=0)) + pull * (values - usual)
-        curvature = np.diag(pull + np.append((mass * centred * decisions).sum(), mass.sum(axis=0)))
+        gradient = np.append((error * decisions).sum(), error.sum(axis=0)) + l2 * (values - usual)
+        curvature = np.diag(l2 + np.append((mass * centred * decisions).sum(), mass.sum(axis=0)))
         curvature[0, 1:] = curvature[1:, 0] = (mass * centred).sum(axis=0)
         curvature[1:, 1:] -= mass.T @ p
         if values[0] <= _FLATTEST and np.linalg.solve(curvature, gradient)[0] > 0:

@@ -8,8 +8,8 @@ import numpy as np
 
 from sasi.data.targets import HeldOut, Split, Targets
 from sasi.features.view import Block
-from sasi.learners.learner import Breakdown, Learner, Vote, unfitted
-from sasi.learners.nearest import PointSearch, tie_order
+from sasi.learners.learner import Breakdown, unfitted
+from sasi.learners.nearest import NearestNeighbours, nearest, principal_directions, tie_order
 from sasi.learners.ridge import Design, fit_ridge
 from sasi.learners.scaling import Standard
 from sasi.stored import Stored
@@ -71,16 +71,11 @@ class _UnitVectors:
 
     def sample(self, most: int) -> np.ndarray:
         step = 1 + len(self.rows) // most
-        vectors = _take_rows(self.matches, self.rows[::step])
+        vectors = Block(self.matches, 1).take(self.rows[::step]).matrix
         vectors -= self.mean
         vectors *= self.scale
         vectors /= self.lengths[::step]
         return vectors
-
-
-def _take_rows(matches: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Match values lie in column order, and are taken far faster if they stay so."""
-    return matches.T.take(rows, axis=1).T
 
 
 @dataclass
@@ -116,7 +111,7 @@ class Space(
         return Space(
             unit.mean,
             unit.scale,
-            _principal_components(unit.sample(_ROWS_FOR_COMPONENTS)),
+            principal_directions(unit.sample(_ROWS_FOR_COMPONENTS), _COMPONENTS),
             pattern_weights,
             standard,
             mark_weights * _PUNCTUATION_WEIGHT,
@@ -156,20 +151,12 @@ class Space(
         )
 
 
-def _principal_components(rows: np.ndarray) -> np.ndarray:
-    """By a few rounds of subspace iteration; only the span matters."""
-    basis = np.random.default_rng(0).standard_normal((rows.shape[1], _COMPONENTS), np.float32)
-    for _ in range(2):
-        basis = np.linalg.qr(rows.T @ (rows @ basis)).Q
-    return basis
-
-
 # Points are rounded to whole multiples of 1 / _GRID, and stay so small that 32-bit sums of
 # their products are exact. Neighbours then do not depend on how a product is blocked.
 _GRID = 200
 _AXIS_WEIGHT, _AXIS_LIMIT = 2.5, 4.0
-# Five raw labels are too noisy a sample. So this much of a neighbour's ballot is its label,
-# and the rest is what the linear axis says of that neighbour.
+# Five raw labels are too noisy a sample. So a neighbour's ballot is smoothed: this share is
+# its label, and the rest is its score on the linear axis.
 _LABEL_SHARE = 0.2
 # The space learns from every row, but more neighbours than this only slow the search.
 _MOST_POINTS = 6000
@@ -177,21 +164,13 @@ _NEAR = 0.1  # added to distances, so that a copy does not take the whole vote
 
 
 @dataclass
-class Neighbours(
-    Learner, name="neighbours", saves="k axis_only space rows points strengths ballots"
-):
+class Neighbours(NearestNeighbours, name="neighbours", saves="axis_only space points"):
     """Takes match values and punctuation. The decision is the sum of the neighbours' votes."""
 
-    shows_neighbours = True
-
-    k: int = 5
     axis_only: bool = False  # decide by the linear axis itself, for comparison
     cost: float = 0.15  # of the axis; with splits, chosen from a few around it
     space: Space | None = None
-    rows: np.ndarray = field(default_factory=unfitted)
     points: np.ndarray = field(default_factory=unfitted)
-    strengths: np.ndarray = field(default_factory=unfitted)
-    ballots: np.ndarray = field(default_factory=unfitted)  # -1 to 1, for each scored class
 
     def fit(self, blocks: list[Block], targets: Targets) -> None:
         self._fit(blocks, np.arange(len(targets)), targets)
@@ -201,7 +180,7 @@ class Neighbours(
         self.space = Space.learn(blocks, rows, targets, [self.cost])
         shuffled = tie_order(len(targets))
         self.rows = shuffled[np.argsort(targets.added[shuffled], kind="stable")[:_MOST_POINTS]]
-        resemblance, axes = self._place(_some(blocks, rows[self.rows]))
+        resemblance, axes = self._place([block.take(rows[self.rows]) for block in blocks])
         self.points = _points(resemblance, axes).astype(np.int16)
         targets = targets.take(self.rows)
         self.strengths = targets.weights / targets.weights.max()
@@ -218,9 +197,9 @@ class Neighbours(
         self.cost = Space.learn(blocks, np.arange(len(targets)), targets, costs, splits).cost
         decisions = []
         for split in splits:
-            twin = replace(self)
-            twin._fit(blocks, split.train, targets.take(split.train))
-            decisions.append(twin.decide(_some(blocks, split.test)))
+            fold = replace(self)
+            fold._fit(blocks, split.train, targets.take(split.train))
+            decisions.append(fold.decide([block.take(split.test) for block in blocks]))
         self.fit(blocks, targets)
         return HeldOut.gather(splits, decisions)
 
@@ -229,13 +208,17 @@ class Neighbours(
         return self.space.place(blocks[0].matrix, blocks[1].matrix)
 
     @cached_property
-    def _search(self) -> PointSearch:
-        return PointSearch(self.points, usual_distance=_GRID)
+    def _table(self) -> np.ndarray:
+        """[q, 1] times this is the squared distance from q to each point, less |q|²."""
+        points = self.points.astype(np.float32)
+        return np.vstack([-2 * points.T, (points**2).sum(axis=1)])
 
     def _neighbours(self, blocks: list[Block]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Texts x k: places among the points, distances, and shares of the vote."""
-        places, squares = self._search.nearest(_points(*self._place(blocks)), self.k)
-        distances = np.sqrt(squares) / _GRID
+        points = _points(*self._place(blocks))
+        asked = np.column_stack([points, np.ones(len(points))]).astype(np.float32)
+        places, gaps = nearest(lambda s: asked[s] @ self._table, len(asked), len(self.rows), self.k)
+        distances = np.sqrt(gaps + (points**2).sum(axis=1, keepdims=True)) / _GRID
         strengths = self.strengths[places] / (distances + _NEAR)
         return places, distances, strengths / strengths.sum(axis=1, keepdims=True)
 
@@ -243,25 +226,17 @@ class Neighbours(
         if self.axis_only:
             return self._place(blocks)[1] / 2
         places, _, shares = self._neighbours(blocks)
-        return (shares[..., None] * self.ballots[places]).sum(axis=1)
+        return self.tally(places, shares)
 
     def break_down(self, blocks: list[Block], column: int) -> Breakdown | None:
         if self.axis_only or not self.space:
             return None
         places, distances, shares = (found[0] for found in self._neighbours(blocks))
-        votes = [
-            Vote(int(self.rows[place]), float(distance), float(share * self.ballots[place, column]))
-            for place, distance, share in zip(places, distances, shares, strict=True)
-        ]
         matches = blocks[0].matrix[0]
         patterns, marks = self.space.contributions(matches, blocks[1].matrix[0], column)
         matched = np.flatnonzero(matches > self.space.mean)  # better than in the usual text
         added = [(matched, patterns[matched]), (np.arange(len(marks)), marks)]
-        return Breakdown(added, 0.0, votes, "axis")
-
-
-def _some(blocks: list[Block], rows: np.ndarray) -> list[Block]:
-    return [Block(_take_rows(block.matrix, rows), block.weight) for block in blocks]
+        return Breakdown(added, 0.0, self.votes(places, distances, shares, column), "axis")
 
 
 def _points(resemblance: np.ndarray, axes: np.ndarray) -> np.ndarray:

@@ -13,9 +13,8 @@ from sasi.features.view import Block, View
 from sasi.learners.calibration import Calibration
 from sasi.stored import Stored
 
-# What contributions add to: the decision itself; the linear axis on which neighbours are
-# found; or the evidence that the text shares with its neighbours. A "ranking" is a decision that
-# gives no verdict, so its reasons are always those for the text.
+# What contributions add up to: the decision, the linear axis on which neighbours are found, or
+# the evidence shared with the neighbours. A "ranking" is a decision without a threshold.
 Measure = Literal["decision", "axis", "shared", "ranking"]
 
 
@@ -47,6 +46,7 @@ def unfitted() -> np.ndarray:
 class Learner(Stored):
     shows_neighbours: ClassVar[bool] = False  # the model must then keep its training texts
     threaded: ClassVar[bool] = False  # whether it spreads over the cores by itself
+    is_rule: ClassVar[bool] = False  # its decisions are probabilities, and are not validated
 
     def fit(self, blocks: list[Block], targets: Targets) -> None:
         raise NotImplementedError
@@ -64,8 +64,9 @@ class Learner(Stored):
         return None
 
     def fixed_calibration(self, targets: Targets) -> Calibration | None:
-        """For a rule whose decisions are probabilities already, and which is not validated."""
-        return None
+        return (
+            Calibration(targets.reading.positive, targets.prior.tolist()) if self.is_rule else None
+        )
 
     def fit_and_validate(
         self, blocks: list[Block], targets: Targets, splits: list[Split]
@@ -73,9 +74,9 @@ class Learner(Stored):
         """Fit on all rows, and decide each split's test rows as if they had been left out."""
         decisions = []
         for split in splits:
-            twin = deepcopy(self)
-            twin.fit([block.take(split.train) for block in blocks], targets.take(split.train))
-            decisions.append(twin.decide([block.take(split.test) for block in blocks]))
+            fold = deepcopy(self)
+            fold.fit([block.take(split.train) for block in blocks], targets.take(split.train))
+            decisions.append(fold.decide([block.take(split.test) for block in blocks]))
         self.fit(blocks, targets)
         return HeldOut.gather(splits, decisions)
 

@@ -9,7 +9,6 @@ from sasi.data.targets import HeldOut, Split, Targets
 from sasi.features.hashed import ABSENT, COLUMN_BITS, HashedView, sum_present
 from sasi.features.texts import Matrix, Texts
 from sasi.features.view import Block, View
-from sasi.learners.calibration import Calibration
 from sasi.learners.learner import Breakdown, Learner, unfitted
 from sasi.learners.ridge import Design, fit_ridge
 from sasi.learners.scaling import Scaling, TfIdf, fit_scaling, scale, view_shares
@@ -112,6 +111,8 @@ class Linear(LinearScores):
 class Constant(Learner, name="constant", saves="answer"):
     """Takes any one block, for its number of rows."""
 
+    is_rule = True
+
     positive: bool = False  # answer with the positive (or rarest) class, not the commonest
     answer: np.ndarray = field(default_factory=unfitted)
 
@@ -120,9 +121,6 @@ class Constant(Learner, name="constant", saves="answer"):
         if self.positive:
             chosen = targets.scored[targets.prior[targets.scored].argmin()]
         self.answer = np.eye(len(targets.prior))[chosen, targets.scored]
-
-    def fixed_calibration(self, targets: Targets) -> Calibration:
-        return Calibration(targets.reading.positive, targets.prior.tolist())
 
     def decide(self, blocks: list[Block]) -> np.ndarray:
         return np.tile(self.answer, (blocks[0].matrix.shape[0], 1))

@@ -4,14 +4,21 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
+from scipy import sparse
 
 from sasi.data.labels import LEVELS
 from sasi.data.targets import Targets
 from sasi.features.view import Block
 from sasi.learners.calibration import Calibration
-from sasi.learners.learner import Breakdown, Learner, Vote, unfitted
-from sasi.learners.nearest import exact_products, nearest, squared_lengths, tie_order
-from sasi.learners.shortlist import Shortlist, nearest_of
+from sasi.learners.learner import Breakdown, unfitted
+from sasi.learners.nearest import (
+    NearestNeighbours,
+    exact_products,
+    nearest,
+    principal_directions,
+    squared_lengths,
+    tie_order,
+)
 
 # Vectors are rounded to whole multiples of 1 / _GRID. Sums of their products are then exact,
 # so neither ties nor neighbours depend on how a matrix product is blocked.
@@ -25,16 +32,11 @@ def _as_score(level: np.ndarray | float) -> np.ndarray | float:
     return (level - LEVELS[0]) / (LEVELS[-1] - LEVELS[0])
 
 
-def _slices(rows: int) -> list[slice]:
-    return [slice(start, start + _TEXTS_AT_ONCE) for start in range(0, rows, _TEXTS_AT_ONCE)]
-
-
 @dataclass
 class PublishedNeighbours(
-    Learner,
+    NearestNeighbours,
     name="published-neighbours",
-    saves="k has_patterns has_punctuation maxima rows patterns punctuation "
-    "strengths ballots fallback",
+    saves="has_patterns has_punctuation maxima patterns punctuation fallback",
 ):
     """Takes match values, then punctuation counts; either may be left out.
 
@@ -42,17 +44,11 @@ class PublishedNeighbours(
     class's share of the vote.
     """
 
-    shows_neighbours = True
-
-    k: int = 5
     has_patterns: bool = True
     has_punctuation: bool = True
     maxima: np.ndarray = field(default_factory=unfitted)
-    rows: np.ndarray = field(default_factory=unfitted)
     patterns: np.ndarray = field(default_factory=unfitted)
     punctuation: np.ndarray = field(default_factory=unfitted)
-    strengths: np.ndarray = field(default_factory=unfitted)  # Count(l) times the row's weight
-    ballots: np.ndarray = field(default_factory=unfitted)
     fallback: np.ndarray = field(default_factory=unfitted)  # with no neighbour
 
     def fit(self, blocks: list[Block], targets: Targets) -> None:
@@ -65,7 +61,7 @@ class PublishedNeighbours(
         many = targets.reading.positive is None
         labels = targets.classes if many else targets.levels
         counts = np.bincount(labels, targets.weights) / targets.weights.sum()
-        self.strengths = counts[labels] * targets.weights
+        self.strengths = counts[labels] * targets.weights  # the papers' Count(l)
         self.ballots = targets.shares if many else np.reshape(_as_score(targets.levels), (-1, 1))
         self.fallback = targets.prior if many else np.zeros(1)
 
@@ -79,7 +75,8 @@ class PublishedNeighbours(
         nothing = np.zeros((len(blocks[0].matrix), 0))
         matches = blocks[0].matrix if self.has_patterns else nothing
         patterns = np.empty(matches.shape, np.uint16)
-        for some in _slices(len(matches)):  # a part at a time stays in the processor's cache
+        for start in range(0, len(matches), _TEXTS_AT_ONCE):  # a part stays in the cache
+            some = slice(start, start + _TEXTS_AT_ONCE)
             patterns[some] = np.rint(matches[some] * np.float32(_GRID)).astype(np.uint16)
         punctuation = blocks[-1].matrix / self.maxima if self.has_punctuation else nothing
         return patterns, (punctuation * _GRID).round()
@@ -97,56 +94,99 @@ class PublishedNeighbours(
             squares = self._squares - 2 * (shared + punctuation[some] @ self.punctuation.T)
             return np.where(shared > 0, squares, np.inf) if self.has_patterns else squares
 
-        if self.patterns.size > _MOST_COMPARED and len(patterns) >= _TEXTS_AT_ONCE:
-            places, squares = self._shortlisted(patterns, punctuation)
-        else:
-            places, squares = nearest(gaps, len(patterns), len(self.rows), self.k, _TEXTS_AT_ONCE)
+        quick = self.patterns.size > _MOST_COMPARED and len(patterns) >= _TEXTS_AT_ONCE
+        search = partial(self._shortlisted, patterns, punctuation) if quick else gaps
+        places, squares = nearest(search, len(patterns), len(self.rows), self.k, _TEXTS_AT_ONCE)
         squares += squared_lengths(patterns, punctuation)[:, None]
         strengths = self.strengths[places] * np.isfinite(squares)
         shares = strengths / np.maximum(strengths.sum(axis=1, keepdims=True), 1e-300)
         return places, np.sqrt(squares.clip(0)) / _GRID, shares
 
     @cached_property
-    def _shortlist(self) -> Shortlist:
+    def _shortlist(self) -> "Shortlist":
         return Shortlist(self.patterns, self.punctuation, self._squares)
 
-    def _shortlisted(
-        self, patterns: np.ndarray, punctuation: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """What comparing every row would give."""
+    def _shortlisted(self, patterns: np.ndarray, marks: np.ndarray, some: slice) -> np.ndarray:
+        """The gaps of the rows that can be among the nearest; the others' are infinite."""
+        patterns, marks = patterns[some], marks[some]
 
-        def gaps(text: int, rows: np.ndarray) -> np.ndarray:
+        def exact(text: int, rows: np.ndarray) -> np.ndarray:
             used = np.flatnonzero(patterns[text] > 0)
             values = self.patterns.take(rows[:, None] * patterns.shape[1] + used)
             shared = values.astype(float) @ patterns[text, used].astype(float)
-            squares = self._squares[rows] - 2 * (
-                shared + self.punctuation[rows] @ punctuation[text]
-            )
+            squares = self._squares[rows] - 2 * (shared + self.punctuation[rows] @ marks[text])
             return np.where(shared > 0, squares, np.inf)
 
-        k = min(self.k, len(self.rows))
-        places, squares = np.zeros((len(patterns), k), np.intp), np.full((len(patterns), k), np.inf)
-        matching = np.flatnonzero(patterns.any(axis=1))
-        for texts in (matching[some] for some in _slices(len(matching))):
-            bounds = self._shortlist.least_gaps(patterns[texts], punctuation[texts])
-            for text, least in zip(texts.tolist(), bounds, strict=True):
-                places[text], squares[text] = nearest_of(least, partial(gaps, text), k)
-        return places, squares
+        bounds, k = self._shortlist.least_gaps(patterns, marks), min(self.k, len(self.rows))
+        gaps = np.full(bounds.shape, np.inf)
+        for text in np.flatnonzero(patterns.any(axis=1)).tolist():
+            likely = bounds[text].argpartition(min(8 * k, len(self.rows)) - 1)[: 8 * k]
+            rows = np.flatnonzero(bounds[text] <= np.partition(exact(text, likely), k - 1)[k - 1])
+            gaps[text, rows] = exact(text, rows)
+        return gaps
 
     def decide(self, blocks: list[Block]) -> np.ndarray:
         places, _, shares = self._neighbours(blocks)
-        voted = (shares[..., None] * self.ballots[places]).sum(axis=1)
-        return np.where(shares.any(axis=1, keepdims=True), voted, self.fallback)
+        return np.where(
+            shares.any(axis=1, keepdims=True), self.tally(places, shares), self.fallback
+        )
 
     def break_down(self, blocks: list[Block], column: int) -> Breakdown:
         places, distances, shares = (found[0] for found in self._neighbours(blocks))
-        votes = [
-            Vote(int(self.rows[place]), float(distance), share * float(self.ballots[place, column]))
-            for place, distance, share in zip(places, distances, shares.tolist(), strict=True)
-            if share
-        ]
+        votes = self.votes(places, distances, shares, column)
         # What brought these neighbours close: each pattern's value here times its value there.
         shared = self._vectors(blocks)[0][0] * (shares @ self.patterns[places]) / _GRID**2
         added = [(np.flatnonzero(shared), shared[shared > 0])] * self.has_patterns
         added += [(np.zeros(0, int), np.zeros(0))] * self.has_punctuation
         return Breakdown(added, 0.0 if votes else float(self.fallback[column]), votes, "shared")
+
+
+_DIRECTIONS = 64
+_SAMPLE_ROWS, _ROWS_AT_ONCE = 1500, 128
+_LARGE = 0.0005  # the share of values that count as large
+_SLACK = 5e-4  # of a squared length; more than 32-bit sums can be out by
+
+
+class Shortlist:
+    """Rules most training rows out of the search, and loses no neighbour.
+
+    Match values are a sparse part, from exact matches, plus a dense part of nearly low rank. The
+    first is multiplied exactly and the second along its principal directions, and Cauchy-Schwarz
+    bounds the residual. That gives a lower bound for every distance.
+    """
+
+    def __init__(self, patterns: np.ndarray, punctuation: np.ndarray, squares: np.ndarray) -> None:
+        sample = patterns[:_SAMPLE_ROWS]  # the rows are in a random order
+        self._cap = np.quantile(sample[::5], 1 - _LARGE, method="lower")
+        small = np.minimum(sample, self._cap).astype(np.float32)
+        self._basis = principal_directions(small, _DIRECTIONS)
+        self._patterns = patterns
+        blocks = np.split(patterns, range(_ROWS_AT_ONCE, len(patterns), _ROWS_AT_ONCE))
+        parts = [self._parts(block)[1:] for block in blocks]
+        self._large = sparse.vstack([large for large, _ in parts], "csr")
+        # A row that matches no pattern is nobody's neighbour.
+        own = np.where(patterns.any(axis=1), squares * (1 - _SLACK), 1e30)
+        placed = np.vstack([place for _, place in parts])
+        self._table = np.column_stack([-2 * placed, -2 * punctuation, own]).astype(np.float32)
+
+    def _parts(self, patterns: np.ndarray) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
+        """The small parts, the large ones, and where the small lie, with the remainder's length."""
+        small = np.minimum(patterns, self._cap).astype(np.float32)
+        cells = np.unravel_index(np.flatnonzero(patterns > self._cap), patterns.shape)
+        large = sparse.csr_array((patterns[cells] - small[cells], cells), patterns.shape)
+        along = small @ self._basis
+        whole, spanned = (np.einsum("ij,ij->i", part, part) for part in (small, along))
+        return small, large, np.column_stack([along, np.sqrt(whole * (1 + _SLACK) - spanned)])
+
+    def least_gaps(self, patterns: np.ndarray, punctuation: np.ndarray) -> np.ndarray:
+        """Texts x rows: at most the squared distance, less the text's own squared length."""
+        small, large, placed = self._parts(patterns)
+        own = np.einsum("ij,ij->i", placed, placed) + (punctuation**2).sum(axis=1)
+        own += large.power(2).sum(axis=1)
+        asked = np.column_stack([placed, punctuation, np.ones(len(placed))]).astype(np.float32)
+        gaps = asked @ self._table.T
+        gaps -= (2 * _SLACK * own).astype(np.float32)[:, None]
+        gaps += (self._large @ np.ascontiguousarray(-2 * small.T)).T
+        used = np.unique(large.indices)
+        gaps += (-2 * large[:, used]) @ self._patterns.take(used, axis=1).T.astype(np.float32, "C")
+        return gaps

@@ -106,8 +106,8 @@ def fit_ridge(
 
     by_set = decisions.reshape(len(costs), len(targets), len(training_sets), classes)
     held = [[sets[split.test, i] for i, split in enumerate(splits, 1)] for sets in by_set]
-    merits = [_merit(HeldOut.gather(splits, part), targets) for part in held] if splits else [0]
-    best = int(np.argmax(merits))
+    fits = [_correlation(HeldOut.gather(splits, part), targets) for part in held] if splits else [0]
+    best = int(np.argmax(fits))
     weights = design.transposed_times(duals[best, :, :classes])
     for some, boost in boosts:
         for part, factors in zip(weights, boost, strict=True):
@@ -162,8 +162,8 @@ def _solve(
     return root * (mixtures @ basis)[:, :, 0], (mixtures @ images)[:, :, 0]
 
 
-def _merit(held: HeldOut, targets: Targets) -> float:
-    """How well the decisions follow the labels, whatever their scale: the mean correlation."""
+def _correlation(held: HeldOut, targets: Targets) -> float:
+    """Between decisions and labels, which their scale does not change; the mean over classes."""
     truth = targets.shares[held.rows][:, targets.scored]
     a, b = (values - values.mean(axis=0) for values in (held.decisions, truth))
     lengths = np.linalg.norm(a, axis=0) * np.linalg.norm(b, axis=0)

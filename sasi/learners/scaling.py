@@ -11,7 +11,7 @@ from sasi.features.view import Block
 from sasi.stored import Stored
 from sasi.text.ragged import lengths_of
 
-_FEW_ROWS = 200  # in so few, a feature that stands in only one is still worth keeping
+_FEW_ROWS = 200  # up to this many rows, a feature of a single row is kept
 _FARTHEST = 4.0  # standard deviations; a 1 MB review must not outweigh every word
 
 
@@ -63,7 +63,7 @@ def fit_scaling(matrix: Matrix, fewest_rows: int | None = None) -> Scaling:
 
 
 def view_shares(blocks: list[Block]) -> list[float]:
-    """The length of each view's part of a typical row, which so has length 1."""
+    """The length of each view's part of a typical row of length 1."""
     weights = np.array([block.weight for block in blocks])
     return (weights / np.linalg.norm(weights)).tolist()
 

@@ -15,9 +15,14 @@ from sasi.features.ngrams import TextOnlyView
 from sasi.features.patterns import Patterns
 from sasi.features.texts import Texts
 from sasi.features.view import Block, Clue, View
-from sasi.learners.calibration import Calibration
-from sasi.learners.learner import Breakdown, Learner, Vote, unfitted
-from sasi.learners.nearest import exact_products, nearest, squared_lengths, tie_order
+from sasi.learners.learner import Breakdown, unfitted
+from sasi.learners.nearest import (
+    NearestNeighbours,
+    exact_products,
+    nearest,
+    squared_lengths,
+    tie_order,
+)
 from sasi.models.methods import Recipe, require
 from sasi.papers.tags import NONE
 from sasi.patterns.extraction import extract
@@ -107,17 +112,16 @@ class _Vectors(NamedTuple):
 
 @dataclass
 class MajorityNeighbours(
-    Learner,
+    NearestNeighbours,
     name="majority-neighbours",
-    saves="k has_punctuation unit_length scale punctuation_scales rows vectors "
-    "strengths ballots prior fallback",
+    saves="has_punctuation unit_length scale punctuation_scales vectors prior fallback",
 ):
     """Takes any sparse blocks, then any dense ones, and last punctuation counts if it has them.
 
     The decision is each class's share of the vote.
     """
 
-    shows_neighbours = True
+    is_rule = True
 
     k: int = 10
     has_punctuation: bool = True
@@ -125,10 +129,7 @@ class MajorityNeighbours(
     unit_length: bool = False  # whether distances are taken between vectors of length 1
     scale: float = 1.0  # brings the heaviest feature to _GRID
     punctuation_scales: np.ndarray = field(default_factory=unfitted)
-    rows: np.ndarray = field(default_factory=unfitted)
     vectors: list = field(default_factory=list)  # the parts of `_Vectors`
-    strengths: np.ndarray = field(default_factory=unfitted)
-    ballots: np.ndarray = field(default_factory=unfitted)
     prior: np.ndarray = field(default_factory=unfitted)
     fallback: np.ndarray = field(default_factory=unfitted)  # the ballot with no neighbour
 
@@ -148,9 +149,6 @@ class MajorityNeighbours(
         self.ballots = targets.shares[self.rows][:, targets.scored]
         self.prior = targets.prior[targets.scored]
         self.fallback = np.eye(len(targets.prior))[_none_class(targets), targets.scored]
-
-    def fixed_calibration(self, targets: Targets) -> Calibration:
-        return Calibration(targets.reading.positive, targets.prior.tolist())
 
     def _features(self, blocks: list[Block]) -> list[Block]:
         return blocks[: len(blocks) - self.has_punctuation]
@@ -196,16 +194,12 @@ class MajorityNeighbours(
 
     def decide(self, blocks: list[Block]) -> np.ndarray:
         places, _, shares = self._neighbours(self._vectors(blocks))
-        return (shares[..., None] * self.ballots[places]).sum(axis=1) + self._baseline(shares)
+        return self.tally(places, shares) + self._baseline(shares)
 
     def break_down(self, blocks: list[Block], column: int) -> Breakdown:
         text, known = self._vectors(blocks), self._training[0]
         places, distances, shares = (found[0] for found in self._neighbours(text))
-        cast = shares * self.ballots[places, column]
-        votes = [
-            Vote(int(self.rows[places[rank]]), float(distances[rank]), float(cast[rank]))
-            for rank in np.flatnonzero(shares)
-        ]
+        votes = self.votes(places, distances, shares, column)
         # Each feature's part in all that the text has in common with its neighbours.
         shared = np.append(
             text.words.toarray()[0] * (shares @ known.words[places]),

@@ -12,7 +12,6 @@ from sasi.data.targets import Targets
 from sasi.errors import SasiError
 from sasi.features.texts import Texts
 from sasi.features.view import Block, Clue, View
-from sasi.learners.calibration import Calibration
 from sasi.learners.learner import Breakdown, Learner
 from sasi.models.methods import Recipe, require
 from sasi.papers.star_sentiment import PRAISE
@@ -84,12 +83,11 @@ class Signs(View, name="implicit-display-signs", saves="lists most_stars"):
 class ShareOfSigns(Learner, name="share-of-signs"):
     """The score is the share of the signs that a text shows, so two of three are flagged."""
 
+    is_rule = True
+
     def fit(self, blocks: list[Block], targets: Targets) -> None:
         if targets.reading.positive is None:
             raise SasiError("implicit-display says ironic or not; give it two classes, or levels")
-
-    def fixed_calibration(self, targets: Targets) -> Calibration:
-        return Calibration(targets.reading.positive, targets.prior.tolist())
 
     def decide(self, blocks: list[Block]) -> np.ndarray:
         return blocks[0].matrix.mean(axis=1, keepdims=True)

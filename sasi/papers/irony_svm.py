@@ -17,9 +17,8 @@ from sasi.models.file import load_model
 from sasi.models.methods import Recipe, require
 from sasi.papers.lexicon import usual_sides
 from sasi.papers.rbf_svm import RbfSvm
-from sasi.papers.relevance import SELECTIONS
 from sasi.papers.sentiment import ClauseSentiment, WordSentiment, read_lexicon
-from sasi.papers.svm import Grid, LinearSvm
+from sasi.papers.svm import SELECTIONS, Grid, LinearSvm
 from sasi.papers.word_lists import once_per_file
 from sasi.papers.word_vectors import read_word_vectors
 from sasi.progress import log
@@ -42,9 +41,8 @@ class VectorTable(Stored, name="vector-table", saves="ids vectors"):
 
 @once_per_file
 def read_vector_table(path: str, most: int) -> VectorTable:
-    ids, vectors = read_word_vectors(path, most=most)
-    vectors /= np.abs(vectors).max(initial=1e-30)
-    return VectorTable(ids, vectors.astype(np.float16))
+    ids, vectors = read_word_vectors(path, most)
+    return VectorTable(ids, (vectors / np.abs(vectors).max(initial=1e-30)).astype(np.float16))
 
 
 @dataclass

@@ -1,18 +1,19 @@
 """What a network is made of: its input, its word vectors and its layers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sasi.errors import SasiError, import_extra
 from sasi.features.texts import Texts
 from sasi.features.view import View
-from sasi.papers.word_lists import once_per_file
 from sasi.papers.word_vectors import read_word_vectors
 from sasi.progress import log
 from sasi.text.hashing import IdIndex
+
+if TYPE_CHECKING:
+    from sasi.papers.networks import Network
 
 PADDING = 0
 
@@ -34,28 +35,23 @@ class WordSequence(View, name="word-sequence", saves="longest"):
 
 
 MOST_TRAINED_WORDS = 30_000
-# Vector files list the commonest words first. So many are read, and so many more are kept.
+# Vector files list the commonest words first. Of those read, some that no training text has
+# are kept as well.
 MOST_READ_WORDS, MOST_SPARE_WORDS = 200_000, 50_000
 _SPREAD = 0.1  # of the random vectors, without a file to take it from
 
 
-@dataclass(frozen=True)
-class WordTable:
-    """Row 0 of `vectors` stands for any unknown word, and row i + 1 for `words[i]`."""
-
-    words: np.ndarray
-    vectors: np.ndarray
-    trained: int  # the later rows are a file's words that no training text has
-
-
 def start_table(
     sequences: np.ndarray, dimensions: int, path: str, random: np.random.Generator
-) -> WordTable:
-    """Random vectors, or a file's where `path` names one; its dimensions then hold."""
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Words, their vectors after that of the unknown word, and how many of those are trained.
+
+    They are random, or a file's where `path` names one; its dimensions then hold.
+    """
     words, counts = np.unique(sequences[sequences != PADDING], return_counts=True)
     listed, given = np.zeros(0, np.uint64), np.zeros((0, dimensions), np.float32)
     if path:
-        listed, given = _read(path)
+        listed, given = read_word_vectors(path, MOST_READ_WORDS)
     places = IdIndex(listed).find(words)
     if path:
         if not (found := np.count_nonzero(places >= 0)):
@@ -72,17 +68,9 @@ def start_table(
     vectors = random.standard_normal((1 + len(words), given.shape[1]), np.float32)
     vectors *= given[:MOST_SPARE_WORDS].std() if path else _SPREAD
     vectors[1:][places >= 0] = given[places[places >= 0]]
-    return WordTable(
-        np.append(words, listed[spare]), np.vstack([vectors, given[spare]]), len(vectors)
-    )
+    return np.append(words, listed[spare]), np.vstack([vectors, given[spare]]), len(vectors)
 
 
-@once_per_file
-def _read(path: str) -> tuple[np.ndarray, np.ndarray]:
-    return read_word_vectors(path, most=MOST_READ_WORDS)
-
-
-CONVOLUTION, LSTM = "cnn", "lstm"
 _TEXTS_AT_ONCE = 64
 
 
@@ -93,23 +81,15 @@ def import_torch() -> Any:
 class Layers:
     """Over word vectors: the stages in order, each feature's maximum, and a linear layer."""
 
-    def __init__(
-        self,
-        stages: Sequence[str],
-        size: int,
-        width: int,
-        kernel: int,
-        pool: int,
-        classes: int,
-        dropout: float,
-    ) -> None:
+    def __init__(self, network: "Network", classes: int) -> None:
+        size, width, kernel = network.table.shape[1], network.width, network.kernel
         self._torch = import_torch()
-        self._stages, self._pool = stages, pool
+        self._stages, self._pool = network.stages, network.pool
         nn = self._torch.nn
         self.parts = nn.ModuleDict()
-        self.parts["dropout"] = nn.Dropout(dropout)
-        for stage in stages:
-            if stage == CONVOLUTION:
+        self.parts["dropout"] = nn.Dropout(network.dropout)
+        for stage in network.stages:
+            if stage == "cnn":
                 self.parts["filters"] = nn.Conv1d(size, width, kernel, padding=kernel // 2)
                 size = width
             else:
@@ -135,7 +115,7 @@ class Layers:
         # One mask for all of a text's words: a draw for each would take longer than the filters.
         values = vectors * self.parts["dropout"](self._torch.ones_like(vectors[:, :1]))
         for stage in self._stages:
-            step = self._convolve if stage == CONVOLUTION else self._recur
+            step = self._convolve if stage == "cnn" else self._recur
             values, lengths = step(values, lengths)
         strongest = self._fill_padding(values, lengths, -self._torch.inf).amax(dim=1)
         return self.parts["output"](self.parts["dropout"](strongest))

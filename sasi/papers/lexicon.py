@@ -1,8 +1,7 @@
 """A sentiment lexicon from labelled texts, by two-sided mutual information."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -58,51 +57,23 @@ def find_sides(
 
 
 _WORDLIKE = (token.WORD, token.SMILEY, token.HASHTAG)
+SCORINGS = ("winner", "proportional", "normalised")
 
 
-@dataclass(frozen=True)
-class LexiconEntry:
-    word: str
-    score: float  # above 0 for a positive word
-    positive: int  # how often it stands on each side
-    negative: int
-
-
-def _information(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """Words x sides: P(word, side) log2(P(word, side) / (P(word) P(side)))."""
-    joint = counts / totals.sum()
-    return rel_entr(joint, joint.sum(axis=1, keepdims=True) * totals / totals.sum()) / np.log(2)
-
-
-def _winner(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    positive, negative = _information(counts, totals).T
-    return np.where(positive > negative, positive, -negative)
-
-
-def _proportional(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    return _information(counts, totals) @ [1, -1]
-
-
-def _normalised(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    rates = counts / totals
-    return rates @ [1, -1] / rates.sum(axis=1)
-
-
-SCORINGS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
-    "winner": _winner,
-    "proportional": _proportional,
-    "normalised": _normalised,
-}
+def _scores(scoring: str, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """From each word's counts on the positive and the negative side; above 0 if it is positive."""
+    if scoring == "normalised":
+        rates = counts / totals
+        return rates @ [1, -1] / rates.sum(axis=1)
+    # P(word, side) log2(P(word, side) / (P(word) P(side)))
+    joint, shares = counts / totals.sum(), totals / totals.sum()
+    good, bad = (rel_entr(joint, joint.sum(axis=1, keepdims=True) * shares) / np.log(2)).T
+    return np.where(good > bad, good, -bad) if scoring == "winner" else good - bad
 
 
 def build_lexicon(
-    texts: Texts,
-    sides: np.ndarray,
-    scoring: str = "winner",
-    presence: bool = True,
-    min_count: int = 5,
-    top: int = 1000,
-) -> list[LexiconEntry]:
+    texts: Texts, sides: np.ndarray, scoring: str, presence: bool, min_count: int, top: int
+) -> list[dict[str, Any]]:
     """The `top` words of each end (0: all), from the most positive to the most negative.
 
     `sides` has 1, -1 or 0 for each text; neutral texts are left out. With `presence`, a word
@@ -125,7 +96,7 @@ def build_lexicon(
     totals = np.array([weights @ (sides > 0), weights @ (sides < 0)])
     kept = np.flatnonzero((seen.sum(axis=1) >= min_count) & counts.any(axis=1))
     # Rounded, so that a word which leans neither way scores exactly 0.
-    scores = SCORINGS[scoring](counts[kept], totals if presence else counts.sum(axis=0)).round(12)
+    scores = _scores(scoring, counts[kept], totals if presence else counts.sum(axis=0)).round(12)
     strongest = np.lexsort((first[kept], -seen[kept].sum(axis=1), -np.abs(scores)))
     good, bad = (strongest[sign * scores[strongest] > 0][: top or None] for sign in (1, -1))
     if not len(good) + len(bad):
@@ -134,10 +105,10 @@ def build_lexicon(
             "lower `min_count=`, or label more texts"
         )
     return [
-        LexiconEntry(
-            tokens.spell(at[first[kept[place]]], tagged=False),
-            float(f"{scores[place]:.6g}"),
-            *seen[kept[place]].tolist(),
-        )
+        {
+            "word": tokens.spell(at[first[kept[place]]], tagged=False),
+            "score": float(f"{scores[place]:.6g}"),
+            **dict(zip(("positive", "negative"), seen[kept[place]].tolist(), strict=True)),
+        }
         for place in [*good, *bad[::-1]]
     ]

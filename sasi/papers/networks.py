@@ -12,20 +12,12 @@ from sasi.features.view import Block
 from sasi.learners.calibration import softmax
 from sasi.learners.learner import Learner, seed_from, unfitted
 from sasi.models.methods import Method, Recipe, require
-from sasi.papers.layers import (
-    CONVOLUTION,
-    LSTM,
-    PADDING,
-    Layers,
-    WordSequence,
-    import_torch,
-    start_table,
-)
+from sasi.papers.layers import PADDING, Layers, WordSequence, import_torch, start_table
 from sasi.papers.shallow import as_decisions
 from sasi.progress import track
 from sasi.text.hashing import IdIndex
 
-# Training stops when so many epochs, and so many steps, have passed since the best one.
+# Training stops when this many epochs and this many steps have passed since the best one.
 _PATIENT_EPOCHS, _PATIENT_STEPS = 2, 20
 _LENGTH_JITTER = 0.1  # batches hold texts of about one length, but not the same ones every epoch
 
@@ -76,10 +68,6 @@ class Network(
         logits = self._scoring_layers.apply(self.table, *self._encode(blocks[0].matrix))
         return as_decisions(logits, self.positive)
 
-    def _layers(self, classes: int) -> Layers:
-        sizes = self.table.shape[1], self.width, self.kernel, self.pool
-        return Layers(self.stages, *sizes, classes, self.dropout)
-
     @cached_property
     def _index(self) -> IdIndex:
         return IdIndex(self.words)
@@ -89,7 +77,7 @@ class Network(
         torch = import_torch()
         try:
             with torch.random.fork_rng(devices=[]):
-                layers = self._layers(len(self.weights["output.bias"]))
+                layers = Layers(self, len(self.weights["output.bias"]))
             layers.parts.load_state_dict({k: torch.tensor(w) for k, w in self.weights.items()})
         except (LookupError, RuntimeError, TypeError, ValueError) as error:
             raise SasiError("the model's weights are damaged; copy or train it again") from error
@@ -105,15 +93,15 @@ class Network(
         torch, seed = import_torch(), seed_from(split)
         random = np.random.default_rng(seed)
         start = start_table(sequences[split.train], self.dimensions, self.vectors, random)
-        self.positive, self.words, self.table = targets.reading.positive, start.words, start.vectors
+        self.positive, (self.words, self.table, trained) = targets.reading.positive, start
         device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         repeatable = torch.backends.cudnn.flags(enabled=True, deterministic=True)
         with torch.random.fork_rng(devices=[]), repeatable:
             torch.manual_seed(seed)
-            layers = self._layers(targets.shares.shape[1])
+            layers = Layers(self, targets.shares.shape[1])
             layers.parts.to(device)
             # Rows that training cannot change stay out of the optimiser, which visits them all.
-            tuned = torch.tensor(start.vectors[: start.trained], device=device, requires_grad=True)
+            tuned = torch.tensor(self.table[:trained], device=device, requires_grad=True)
             self._keep_best_epoch(layers, tuned, sequences, targets, split, random)
 
     def _keep_best_epoch(
@@ -197,7 +185,7 @@ def _network(summary: str, *stages: str) -> Method:
     return method
 
 
-cnn = _network("A convolution over word vectors", CONVOLUTION)
-lstm = _network("A bidirectional LSTM over word vectors", LSTM)
-cnn_lstm = _network("A convolution, then a bidirectional LSTM", CONVOLUTION, LSTM)
-lstm_cnn = _network("A bidirectional LSTM, then a convolution", LSTM, CONVOLUTION)
+cnn = _network("A convolution over word vectors", "cnn")
+lstm = _network("A bidirectional LSTM over word vectors", "lstm")
+cnn_lstm = _network("A convolution, then a bidirectional LSTM", "cnn", "lstm")
+lstm_cnn = _network("A bidirectional LSTM, then a convolution", "lstm", "cnn")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from sasi.data.targets import HeldOut, Split, Targets
 from sasi.errors import SasiError
 from sasi.features.texts import Matrix
 from sasi.features.view import Block
@@ -20,12 +19,19 @@ _PATH_POINTS = 64
 
 
 @dataclass
-class RbfSvm(Svm, name="rbf-svm", saves="gamma scalings support pulls bias"):
+class RbfSvm(Svm, name="rbf-svm", saves="gamma scalings support pulls:coefficients bias"):
     gamma: float = 1.0  # 1 / the squared length of a typical row
     scalings: list[Scaling] = field(default_factory=list)
     support: list[Matrix] = field(default_factory=list)  # scaled, one for each view
-    pulls: np.ndarray = field(default_factory=unfitted)  # support vectors x scored classes
+    coefficients: np.ndarray = field(default_factory=unfitted)  # support vectors x scored classes
     bias: np.ndarray = field(default_factory=unfitted)
+
+    def check_size(self, rows: int) -> None:
+        if rows > MAX_ROWS:
+            raise SasiError(
+                f"the RBF kernel takes up to {MAX_ROWS:,} training rows, and there are {rows:,}; "
+                "use the setting kernel=linear"
+            )
 
     def _fits(
         self, inputs: Inputs, scalings: list[Scaling], choices: list[Choice]
@@ -33,13 +39,12 @@ class RbfSvm(Svm, name="rbf-svm", saves="gamma scalings support pulls bias"):
         from sklearn.svm import SVC
 
         targets = inputs.targets
-        _check_size(targets)
         self.scalings, scaled = scalings, scale(inputs.blocks, scalings)
         kernel = np.empty((len(targets), len(targets)))
         for rows, part in self._kernel(scaled, scaled):
             kernel[rows] = part
         for choice in choices:
-            pulls = np.zeros((len(targets), len(targets.scored)))
+            duals = np.zeros((len(targets), len(targets.scored)))
             self.bias = np.zeros(len(targets.scored))
             for column, scored in enumerate(targets.scored):
                 sides = Sides.of(targets, scored, choice.balanced)
@@ -50,17 +55,11 @@ class RbfSvm(Svm, name="rbf-svm", saves="gamma scalings support pulls bias"):
                 pairs = kernel if whole else kernel[np.ix_(sides.rows, sides.rows)]
                 svm = SVC(C=choice.cost, kernel="precomputed", tol=0.01)
                 svm.fit(pairs, sides.signs, sides.weights)
-                np.add.at(pulls[:, column], sides.rows[svm.support_], svm.dual_coef_[0])
+                np.add.at(duals[:, column], sides.rows[svm.support_], svm.dual_coef_[0])
                 self.bias[column] = svm.intercept_[0]
-            used = np.flatnonzero(pulls.any(axis=1))
-            self.support, self.pulls = [matrix[used] for matrix in scaled], pulls[used]
+            used = np.flatnonzero(duals.any(axis=1))
+            self.support, self.coefficients = [matrix[used] for matrix in scaled], duals[used]
             yield choice
-
-    def fit_and_validate(
-        self, blocks: list[Block], targets: Targets, splits: list[Split]
-    ) -> HeldOut:
-        _check_size(targets)  # before the search, whose smaller sets may pass
-        return super().fit_and_validate(blocks, targets, splits)
 
     def _kernel(self, texts: list[Matrix], support: list[Matrix]) -> Iterator[tuple[slice, Matrix]]:
         """Texts x support vectors, a few texts at a time."""
@@ -74,7 +73,7 @@ class RbfSvm(Svm, name="rbf-svm", saves="gamma scalings support pulls bias"):
     def decide(self, blocks: list[Block]) -> np.ndarray:
         decisions = np.tile(self.bias, (blocks[0].matrix.shape[0], 1))
         for rows, kernel in self._kernel(scale(blocks, self.scalings), self.support):
-            decisions[rows] += kernel @ self.pulls
+            decisions[rows] += kernel @ self.coefficients
         return decisions
 
     def break_down(self, blocks: list[Block], column: int) -> Breakdown:
@@ -89,24 +88,16 @@ class RbfSvm(Svm, name="rbf-svm", saves="gamma scalings support pulls bias"):
         nodes, widths = np.polynomial.legendre.leggauss(_PATH_POINTS)
         along = (nodes[:, None] + 1) / 2
         kernel = np.exp(-self.gamma * (along**2 * own + theirs - 2 * along * dots))
-        # The gradient at along * x is the sum of 2 gamma pull kernel (vector - along * x).
-        slopes = self.gamma * widths[:, None] * kernel * self.pulls[:, column]
+        # The gradient at along * x is the sum of 2 gamma coefficient kernel (vector - along * x).
+        slopes = self.gamma * widths[:, None] * kernel * self.coefficients[:, column]
         contributions = []
         for x, support, scaling in zip(text, self.support, self.scalings, strict=True):
             added = x * (slopes.sum(axis=0) @ support - (slopes * along).sum() * x)
             at = np.flatnonzero(x)
             named = scaling.columns[at] if isinstance(scaling, TfIdf) else at
             contributions.append((named, added[at]))
-        baseline = np.exp(-self.gamma * theirs) @ self.pulls[:, column] + self.bias[column]
+        baseline = np.exp(-self.gamma * theirs) @ self.coefficients[:, column] + self.bias[column]
         return Breakdown(contributions, float(baseline))
-
-
-def _check_size(targets: Targets) -> None:
-    if len(targets) > MAX_ROWS:
-        raise SasiError(
-            f"the RBF kernel takes up to {MAX_ROWS:,} training rows, and there are "
-            f"{len(targets):,}; use the setting kernel=linear"
-        )
 
 
 def _dense(matrix: Matrix) -> np.ndarray:

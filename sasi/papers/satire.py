@@ -1,7 +1,6 @@
 """The detector of satirical news of Burfoot & Baldwin (2009)."""
 
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from sasi.features.texts import Texts
 from sasi.features.view import Clue, View
 from sasi.models.methods import Recipe, require
 from sasi.papers.svm import Grid, LinearSvm
-from sasi.papers.validity import NameIndex, Validity, read_name_index
+from sasi.papers.validity import NO_NAMES, Validity, read_name_index
 from sasi.papers.word_lists import Phrases, read_phrases
 from sasi.progress import log
 from sasi.text.ragged import row_counts
@@ -64,20 +63,15 @@ wank wanker whore
 """
 
 
-@cache
-def profanities() -> Phrases:
-    return Phrases.of(_PROFANITIES.split())
-
-
 @dataclass
 class Profanity(View, name="profanity", saves="words"):
-    words: Phrases = field(default_factory=profanities)
+    words: Phrases = field(default_factory=lambda: Phrases.of(_PROFANITIES.split()))
 
     def transform(self, texts: Texts) -> np.ndarray:
-        return (_counts(self.words, texts) > 0).astype(float)[:, None]
+        return (self.words.count(texts.tokens) > 0).astype(float)[:, None]
 
     def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
-        spans = text.tokens.spans(np.flatnonzero(self.words.find(text.tokens)))
+        spans = self.words.spans(text.tokens)
         return [Clue("style", "profanity" if spans else "no profanity", spans)] * len(columns)
 
 
@@ -89,7 +83,7 @@ class Slang(View, name="slang", saves="words low high"):
 
     def _shares(self, texts: Texts) -> np.ndarray:
         words = row_counts(texts.tokens.kinds != PUNCTUATION, texts.tokens.offsets)
-        return _counts(self.words, texts) / words.clip(1)
+        return self.words.count(texts.tokens) / words.clip(1)
 
     def fit(self, texts: Texts, targets: Targets) -> None:
         shares = self._shares(texts)
@@ -101,13 +95,9 @@ class Slang(View, name="slang", saves="words low high"):
         return np.column_stack([shares, shares > self.high, shares < self.low])
 
     def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
-        spans = text.tokens.spans(np.flatnonzero(self.words.find(text.tokens)))
+        spans = self.words.spans(text.tokens)
         values = self.transform(text)[0].round(4).tolist()
         return [Clue("style", _SLANG_NAMES[c], spans, value=values[c]) for c in columns]
-
-
-def _counts(words: Phrases, texts: Texts) -> np.ndarray:
-    return texts.remember(words, lambda t: row_counts(words.find(t.tokens), t.tokens.offsets))
 
 
 _WEIGHTINGS = ("bin", "bns")
@@ -140,6 +130,6 @@ def satire(
         else:
             log.info("satire: the slang features are left out; `slang=` gives a list for them.")
     if validity:
-        index = read_name_index(documents) if documents else NameIndex.of([])
+        index = read_name_index(documents) if documents else NO_NAMES
         views.append(Validity(index, weight=0.03))
     return Recipe(views, LinearSvm(Grid([cost] if cost else _COSTS), weighting))

@@ -7,11 +7,9 @@ import numpy as np
 from sasi.data.targets import Targets
 from sasi.features.texts import Texts
 from sasi.features.view import Block, Clue, View
-from sasi.learners.calibration import Calibration
 from sasi.learners.learner import Breakdown, Learner, unfitted
 from sasi.models.methods import Recipe, require
 from sasi.papers.word_lists import Phrases, read_phrases
-from sasi.text.ragged import row_counts
 
 
 @dataclass
@@ -23,11 +21,11 @@ class FaintPraise(View, name="faint-praise", saves="praise most_stars"):
 
     def transform(self, texts: Texts) -> np.ndarray:
         stars = np.array(texts.column("stars", np.nan), float)
-        praised = row_counts(self.praise.find(texts.tokens), texts.tokens.offsets) > 0
+        praised = self.praise.count(texts.tokens) > 0
         return np.column_stack([stars < self.most_stars + 0.5, praised]).astype(float)
 
     def describe(self, text: Texts, columns: list[int]) -> list[Clue]:
-        spans = text.tokens.spans(np.flatnonzero(self.praise.find(text.tokens)))
+        spans = self.praise.spans(text.tokens)
         clues = (
             Clue("stars", "stars", value=text.column("stars")[0]),
             Clue("sentiment", "words of praise", spans, value=len(spans)),
@@ -42,6 +40,8 @@ class AllOf(Learner, name="all-of", saves="answers"):
     Among many, it means the class on which it fires most often; the rest is the commonest other.
     """
 
+    is_rule = True
+
     answers: np.ndarray = field(default_factory=unfitted)  # when it does not fire, and when it does
 
     def fit(self, blocks: list[Block], targets: Targets) -> None:
@@ -51,9 +51,6 @@ class AllOf(Learner, name="all-of", saves="answers"):
         fired = int((blocks[0].matrix.all(axis=1) @ targets.balanced_shares).argmax())
         sure = np.eye(len(targets.prior))
         self.answers = sure[[(targets.prior - sure[fired]).argmax(), fired]]
-
-    def fixed_calibration(self, targets: Targets) -> Calibration:
-        return Calibration(targets.reading.positive, targets.prior.tolist())
 
     def decide(self, blocks: list[Block]) -> np.ndarray:
         return self.answers[blocks[0].matrix.all(axis=1).astype(int)]

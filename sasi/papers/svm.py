@@ -7,6 +7,7 @@ from itertools import groupby, product
 
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtri, rel_entr
 
 from sasi.data.targets import HeldOut, Split, Targets
 from sasi.features.ngrams import Characters, Words
@@ -16,10 +17,48 @@ from sasi.learners.learner import Learner
 from sasi.learners.linear import LinearScores
 from sasi.learners.scaling import Scaling, Standard, TfIdf, fit_scaling, scale
 from sasi.models.methods import Recipe, require
-from sasi.papers.relevance import SELECTIONS, Contingency, bi_normal_separation
 from sasi.progress import track
 
 _LEAST_SEPARATION = 1e-3  # a row of such features alone would have no length to divide by
+_LOWEST_RATE = 0.0005  # the normal quantile of a rate of 0 or 1 is infinite
+
+
+@dataclass(frozen=True)
+class Contingency:
+    """The weight of each class's rows: of those that have a feature, and of all."""
+
+    present: np.ndarray  # features x classes
+    totals: np.ndarray
+
+    @staticmethod
+    def of(presence: sparse.csr_array, targets: Targets) -> "Contingency":
+        mass = (targets.weights[:, None] * targets.shares)[:, targets.prior > 0]
+        return Contingency(presence.T @ mass, mass.sum(axis=0))
+
+    def cells(self) -> tuple[np.ndarray, np.ndarray]:
+        """Present or absent x features x classes: as observed, and as expected by chance."""
+        observed = np.stack([self.present, (self.totals - self.present).clip(0)])
+        return observed, observed.sum(axis=2, keepdims=True) * self.totals / self.totals.sum()
+
+
+def mutual_information(table: Contingency) -> np.ndarray:
+    return rel_entr(*table.cells()).sum(axis=(0, 2)) / table.totals.sum()
+
+
+def chi_squared(table: Contingency) -> np.ndarray:
+    observed, expected = table.cells()
+    return ((observed - expected) ** 2 / np.maximum(expected, 1e-12)).sum(axis=(0, 2))
+
+
+def bi_normal_separation(table: Contingency) -> np.ndarray:
+    """Forman's (2003) measure; among many classes, that of the one best told from the rest."""
+    others = table.present.sum(axis=1, keepdims=True) - table.present
+    rates = table.present / table.totals, others / (table.totals.sum() - table.totals).clip(1e-12)
+    true, false = (ndtri(rate.clip(_LOWEST_RATE, 1 - _LOWEST_RATE)) for rate in rates)
+    return np.abs(true - false).max(axis=1)
+
+
+SELECTIONS = {"mi": mutual_information, "chi2": chi_squared}
 
 
 @dataclass
@@ -48,13 +87,12 @@ class Inputs:
     @cached_property
     def _ranks(self) -> list[np.ndarray]:
         """For each view, where its features stand among those of all views; 0 is the best."""
-        scores = [
-            SELECTIONS[self.selection](
-                Contingency.of(block.matrix[:, scaling.columns], self.targets)
-            )
-            if isinstance(scaling, TfIdf)
-            else np.zeros(0)
-            for block, scaling in zip(self.blocks, self._scalings, strict=True)
+        measure = SELECTIONS[self.selection]
+        scores: list[Matrix] = [
+            measure(Contingency.of(matrix[:, s.columns], self.targets))
+            if isinstance(s, TfIdf)
+            else []
+            for (matrix, _), s in zip(self.blocks, self._scalings, strict=True)
         ]
         ranks = np.argsort(-np.concatenate(scores), kind="stable").argsort()
         return np.split(ranks, np.cumsum([len(part) for part in scores])[:-1])
@@ -90,13 +128,6 @@ class Sides:
         return int(np.unique(self.signs).sum())
 
 
-def side_by_side(matrices: list[Matrix]) -> sparse.csr_array:
-    joined = sparse.hstack([sparse.csr_array(matrix) for matrix in matrices], "csr", float)
-    # scikit-learn's SVMs take no wider indices.
-    joined.indices, joined.indptr = joined.indices.astype(np.int32), joined.indptr.astype(np.int32)
-    return joined
-
-
 @dataclass(frozen=True)
 class Choice:
     k: int | None  # how many features are kept; None for all
@@ -111,6 +142,10 @@ class Grid:
     costs: Sequence[float]
     balanced: Sequence[bool] = (True,)
     ks: Sequence[int | None] = (None,)
+
+    @property
+    def first(self) -> Choice:
+        return Choice(self.ks[0], self.costs[0], self.balanced[0])
 
 
 @dataclass
@@ -128,18 +163,20 @@ class Svm(Learner):
         """Fit for each choice in turn, and yield it while that fit stands."""
         raise NotImplementedError
 
+    def check_size(self, rows: int) -> None:
+        """Refuse more training rows than it can take."""
+
     def fit(self, blocks: list[Block], targets: Targets) -> None:
-        self.choice = self.choice or self._first_choice()
+        self.check_size(len(targets))
+        self.choice = self.choice or self.grid.first
         inputs = Inputs(blocks, targets, self.weighting, self.selection)
         next(self._fits(inputs, inputs.scalings(self.choice.k), [self.choice]))
-
-    def _first_choice(self) -> Choice:
-        return Choice(self.grid.ks[0], self.grid.costs[0], self.grid.balanced[0])
 
     def fit_and_validate(
         self, blocks: list[Block], targets: Targets, splits: list[Split]
     ) -> HeldOut:
-        best = self._first_choice()
+        self.check_size(len(targets))  # before the search, whose smaller sets may pass
+        best = self.grid.first
         if len(self.grid.ks) > 1:
             sizes = [replace(best, k=k) for k in self.grid.ks]
             best, _ = self._best(sizes, blocks, targets, splits)
@@ -185,8 +222,11 @@ class LinearSvm(Svm, LinearScores):
 
         scaled = scale(inputs.blocks, scalings)
         cuts = np.cumsum([matrix.shape[1] for matrix in scaled])
-        design, targets = side_by_side(scaled), inputs.targets
+        design = sparse.hstack(list(map(sparse.csr_array, scaled)), "csr", float)
+        targets = inputs.targets
         del scaled
+        # scikit-learn's SVMs take no wider indices.
+        design.indices, design.indptr = map(np.int32, (design.indices, design.indptr))
         for choice in choices:
             weights = np.zeros((cuts[-1], len(targets.scored)), np.float32)
             self.bias = np.zeros(len(targets.scored))

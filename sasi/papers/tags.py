@@ -98,12 +98,12 @@ _SEVERAL = ("skip", "rarest")
 class TagChoice:
     """The tags that become classes: those named, else the `top` commonest of these kinds."""
 
-    tags: Sequence[str] = ()
-    kinds: Sequence[str] = KINDS
-    top: int = 20
-    min_count: int = 10
-    per_class: int = 1000  # a larger class is sampled; 0 keeps every row
-    several: str = "skip"  # what becomes of a text with two of the tags
+    tags: Sequence[str]
+    kinds: Sequence[str]
+    top: int
+    min_count: int
+    per_class: int  # a larger class is sampled; 0 keeps every row
+    several: str  # what becomes of a text with two of the tags
 
     def __post_init__(self) -> None:
         if unknown := [kind for kind in self.kinds if kind not in KINDS]:
@@ -121,9 +121,8 @@ class TagLabels:
     together: Counter[tuple[str, str]] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)  # by reason
 
-    @property
-    def kept(self) -> Counter[str]:
-        return Counter(row["label"] for row in self.rows)
+    def describe_left_out(self) -> str:
+        return "; ".join(f"{n:,} {reason}" for reason, n in self.left_out.most_common()) or "0"
 
     def dataset(self) -> Data:
         labels, places = ([row[key] for row in self.rows] for key in ("label", "place"))
@@ -144,16 +143,12 @@ class _Found(NamedTuple):
 
 
 def label_by_tags(
-    corpus: Corpus,
-    choice: TagChoice | None = None,
-    label_column: str | None = None,
-    random_state: int = 0,
+    corpus: Corpus, choice: TagChoice, label_column: str | None, random_state: int
 ) -> TagLabels:
     """Read the texts twice, in a stream: to choose the tags, and to label a sample by them.
 
     A file whose label column holds tags, since they were taken out before, is labelled by it.
     """
-    choice = choice or TagChoice()
     chosen, kinds = _choose(corpus, choice, label_column)
     labels, random = TagLabels(), Random(random_state)
     samples: dict[str, list[tuple[float, int, Row]]] = defaultdict(list)
@@ -189,14 +184,10 @@ def label_by_tags(
     if len(samples) < 2:
         raise SasiError(
             f"{', '.join(corpus.names)}: two classes are needed, and the texts give "
-            f"{', '.join(samples) or 'no class'}. Left out: {describe_left_out(labels)}. "
+            f"{', '.join(samples) or 'no class'}. Left out: {labels.describe_left_out()}. "
             "Add texts with other tags or with no tag"
         )
     return labels
-
-
-def describe_left_out(labels: TagLabels) -> str:
-    return "; ".join(f"{n:,} {reason}" for reason, n in labels.left_out.most_common()) or "0"
 
 
 def _choose(

@@ -43,27 +43,18 @@ class NameIndex(Stored, name="name-index", saves="names offsets documents"):
     offsets: np.ndarray  # name i is in documents[offsets[i]:offsets[i + 1]]
     documents: np.ndarray  # fingerprints, sorted for each name
 
-    @staticmethod
-    def of(batches: Iterable[Texts]) -> "NameIndex":
-        words, documents = [np.zeros(0, np.uint64)], [np.zeros(0, np.uint64)]
+    def with_texts(self, batches: Iterable[Texts]) -> "NameIndex":
+        pairs = [(self.names.repeat(lengths_of(self.offsets)), self.documents)]
         for texts in batches:
             at = _capitalised(texts.tokens)
-            words.append(texts.tokens.words[at])
-            documents.append(texts.fingerprints[texts.tokens.rows[at]])
-        return NameIndex._of_pairs(np.concatenate(words), np.concatenate(documents))
-
-    @staticmethod
-    def _of_pairs(words: np.ndarray, documents: np.ndarray) -> "NameIndex":
+            pairs.append((texts.tokens.words[at], texts.fingerprints[texts.tokens.rows[at]]))
+        words, documents = map(np.concatenate, zip(*pairs, strict=True))
         order = np.lexsort((documents, words))
         words, documents = words[order], documents[order]
         new = np.ones(len(words), bool)
         new[1:] = (words[1:] != words[:-1]) | (documents[1:] != documents[:-1])
         names, sizes = np.unique(words[new], return_counts=True)
         return NameIndex(names, offsets_of(sizes), documents[new])
-
-    def joined(self, other: "NameIndex") -> "NameIndex":
-        words = [index.names.repeat(lengths_of(index.offsets)) for index in (self, other)]
-        return self._of_pairs(np.concatenate(words), np.append(self.documents, other.documents))
 
     @cached_property
     def _index(self) -> IdIndex:
@@ -82,9 +73,8 @@ class NameIndex(Stored, name="name-index", saves="names offsets documents"):
                 if names not in holders:
                     holders[names] = self._holders(names)
                 found = holders[names]
-                counts[row] = len(found) - (
-                    found.searchsorted(own, "right") - found.searchsorted(own)
-                )
+                is_among = found.searchsorted(own, "right") - found.searchsorted(own)
+                counts[row] = len(found) - is_among
         return counts
 
     def _holders(self, names: frozenset[int]) -> np.ndarray:
@@ -95,10 +85,13 @@ class NameIndex(Stored, name="name-index", saves="names offsets documents"):
         return found
 
 
+NO_NAMES = NameIndex(np.zeros(0, np.uint64), np.zeros(1, np.int64), np.zeros(0, np.uint64))
+
+
 @once_per_file
 def read_name_index(path: str) -> NameIndex:
     chunks = track(read_corpus(path).chunks(), "reading names")
-    return NameIndex.of(Texts(chunk.read().rows) for chunk in chunks)
+    return NO_NAMES.with_texts(Texts(chunk.read().rows) for chunk in chunks)
 
 
 @dataclass
@@ -108,7 +101,7 @@ class Validity(View, name="validity", saves="index"):
     index: NameIndex  # of further documents, if any; fitting adds the training texts
 
     def fit(self, texts: Texts, targets: Targets) -> None:
-        self.index = self.index.joined(NameIndex.of([texts]))
+        self.index = self.index.with_texts([texts])
 
     def transform(self, texts: Texts) -> np.ndarray:
         return np.log1p(self.index.count_others(texts))[:, None]

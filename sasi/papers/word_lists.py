@@ -19,6 +19,7 @@ from sasi.files.columns import find_column
 from sasi.files.reading import read_records
 from sasi.stored import Stored
 from sasi.text.names import Entities
+from sasi.text.ragged import row_counts
 from sasi.text.tokens import Tokens
 
 T = TypeVar("T")
@@ -122,6 +123,12 @@ class Phrases(Stored, name="phrases", saves="names"):
         marks = np.zeros(len(tokens.words), np.uint8)
         self.names.mark(tokens, marks)
         return marks > 0
+
+    def count(self, tokens: Tokens) -> np.ndarray:
+        return row_counts(self.find(tokens), tokens.offsets)
+
+    def spans(self, tokens: Tokens) -> tuple[tuple[int, int], ...]:
+        return tokens.spans(np.flatnonzero(self.find(tokens)))
 
 
 @once_per_file

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from sasi.data.targets import Targets
-from sasi.patterns.extraction import Candidates
-from sasi.patterns.selection import contradicted
+from sasi.patterns.extraction import Candidates, contradicted
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,8 @@ def list_patterns(
     sizes = np.bincount(targets.classes, minlength=len(classes))
     share = counts.sum(axis=1, keepdims=True) / len(targets)
     evidence = 2 * (
-        _surprise(counts, sizes * share) + _surprise(sizes - counts, sizes * (1 - share))
+        _log_likelihood(counts, sizes * share)
+        + _log_likelihood(sizes - counts, sizes * (1 - share))
     )
     favours = (counts / np.maximum(sizes, 1)).argmax(axis=1)
     passes = ~contradicted(candidates, targets)
@@ -63,5 +63,5 @@ def list_patterns(
     return listed
 
 
-def _surprise(seen: np.ndarray, expected: np.ndarray) -> np.ndarray:
+def _log_likelihood(seen: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return xlogy(seen, seen / np.maximum(expected, 1e-12)).sum(axis=1)

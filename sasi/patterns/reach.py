@@ -1,4 +1,4 @@
-"""How far each text must be read to match so many of some components.
+"""How far each text must be read to match a given number of some components.
 
 The answers to one such question, one for each text, are a row. Equal recipes share a row, so
 patterns that begin or end alike cost little. Reading from a text's end is reading its mirror
@@ -117,7 +117,7 @@ class Reach:
 
 
 class _Reader:
-    """Reads on in some texts, from so many tokens to the next that matches a component."""
+    """Advances from a position in each text to the next token that matches a component."""
 
     def __init__(self, texts: CodedTexts, codes: int, rows: int) -> None:
         self._texts, self._codes = texts, codes

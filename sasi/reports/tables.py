@@ -190,37 +190,22 @@ def differences_table(evaluation: Evaluation, brief: bool = False) -> Table | No
     return Table(f"Paired differences from {base}{why}:", headings, rows) if rows else None
 
 
-def _differences_by_file(evaluation: Evaluation, brief: bool) -> list[Table]:
-    found = {name: differences_table(each, brief) for name, each in evaluation.by_file.items()}
-    return [
-        replace(table, title=f"{name}. {table.title}") for name, table in found.items() if table
-    ]
-
-
-def _gains(evaluation: Evaluation) -> dict[str, Figures]:
+def gains(evaluation: Evaluation) -> dict[str, Figures]:
     results = evaluation.results.items()
     return {name: gain for name, r in results if r.had_corpus and (gain := r.gain)}
 
 
 def expansion_table(evaluation: Evaluation) -> Table | None:
     rows = []
-    for name, gain in _gains(evaluation).items():
+    for name, gain in gains(evaluation).items():
         added = [fold["added_rows"] for fold in evaluation.results[name].expansions] or [0]
         cells = [name, f"{sum(added) / len(added):,.0f}"]
         for figure in ("f1", "macro_f1"):
             value = evaluation[name][figure]
             cells += [short(value - gain[figure]), short(value), with_error(gain, figure, "+")]
         rows.append(cells)
-    headings = [
-        "method",
-        "added",
-        "F1 without",
-        "with",
-        "change",
-        "macro without",
-        "with",
-        "change",
-    ]
+    headings = ["method", "added", "F1 without", "with", "change"]
+    headings += ["macro without", "with", "change"]
     title = "Without and with the corpus, and the rows that it added to an average fold:"
     return Table(title, headings, rows) if rows else None
 
@@ -228,10 +213,9 @@ def expansion_table(evaluation: Evaluation) -> Table | None:
 def corpus_line(evaluation: Evaluation) -> str | None:
     """`expansion_table` in brief."""
     figure = evaluation.judged_by[0]
-    gains = [f"{name} {with_error(gain, figure, '+')}" for name, gain in _gains(evaluation).items()]
-    return (
-        f"Change in {FIGURE_NAMES[figure]} with the corpus: {', '.join(gains)}." if gains else None
-    )
+    changes = [f"{name} {with_error(g, figure, '+')}" for name, g in gains(evaluation).items()]
+    line = f"Change in {FIGURE_NAMES[figure]} with the corpus: {', '.join(changes)}."
+    return line if changes else None
 
 
 def classes_table(evaluation: Evaluation) -> Table:
@@ -252,19 +236,23 @@ def class_names(evaluation: Evaluation) -> list[str]:
     return [name if isinstance(name, str) else f"class {name}" for name in reading.classes]
 
 
+def further_tables(evaluation: Evaluation) -> list[Table | None]:
+    makers = published_table, copies_table, files_table, rates_table, prevalence_table
+    return [make(evaluation) for make in makers]
+
+
 def evaluation_tables(evaluation: Evaluation, details: bool) -> list[Table]:
     files = files_table(evaluation)
     if details:
-        makers = copies_table, rates_table, prevalence_table, expansion_table, differences_table
-        found = [main_table(evaluation), *(make(evaluation) for make in makers)]
-        found += [classes_table(evaluation), files]
-        found += _differences_by_file(evaluation, brief=False) if files else []
-    elif files:
-        found = [files, prevalence_table(evaluation), *_differences_by_file(evaluation, brief=True)]
+        found = [main_table(evaluation), *further_tables(evaluation), expansion_table(evaluation)]
+        found += [differences_table(evaluation), classes_table(evaluation)]
     else:
-        main = _brief_table(evaluation, bool(evaluation.without_copies))
-        found = [main, prevalence_table(evaluation), differences_table(evaluation, brief=True)]
-    found.insert(1, published_table(evaluation))
+        main = files or _brief_table(evaluation, bool(evaluation.without_copies))
+        found = [main, published_table(evaluation), prevalence_table(evaluation)]
+        found += [] if files else [differences_table(evaluation, brief=True)]
+    for name, each in evaluation.by_file.items() if files else ():
+        if table := differences_table(each, brief=not details):
+            found.append(replace(table, title=f"{name}. {table.title}"))
     return [table for table in found if table]
 
 

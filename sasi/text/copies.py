@@ -31,8 +31,8 @@ def copy_groups(sketches: np.ndarray) -> np.ndarray:
     cores, firsts, wording = np.unique(every["core"], return_index=True, return_inverse=True)
     texts = every[firsts]
     ones, others, added = _Lookup(texts).near(texts)
-    # Chains must not grow: a large family keeps only the links of texts to which words were
-    # added, and if it is still large, each text keeps one link, to a text at its centre.
+    # Single linkage would chain a template's texts together. So a large component keeps only the
+    # edges where words were added, and if it is still large, it is cut into stars.
     kept = added | ~_in_large_family(len(texts), ones, others)
     ones, others = ones[kept], others[kept]
     large = _in_large_family(len(texts), ones, others)
@@ -200,7 +200,7 @@ def _in_large_family(size: int, ones: np.ndarray, others: np.ndarray) -> np.ndar
 
 
 def _stars(size: int, ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The links that are left when the best-linked free text takes its free neighbours, in turn."""
+    """Greedy star clustering: the free text of highest degree takes its free neighbours."""
     starts, ends = np.concatenate([ones, others]), np.concatenate([others, ones])
     order = np.lexsort((starts, -np.bincount(starts, minlength=size)[starts]))
     centres: dict[int, int] = {}

@@ -1,6 +1,6 @@
-"""88 bytes a text, from which its near copies can be told and its words cannot be read.
+"""A locality-sensitive hash: 88 bytes a text, from which its near copies can be told.
 
-They are hashes: whoever can guess a text, or a few words of it, can test the guess.
+Its words cannot be read back, but whoever can guess a text, or a part of it, can test the guess.
 Saved models hold sketches, so any change here is a new model format.
 """
 

@@ -92,7 +92,7 @@ def openings_of(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
 
 
 @dataclass(frozen=True)
-class Hits:
+class OpeningHits:
     """Found sentences and their neighbours. A text stands once for each opening that found it."""
 
     texts: Texts
@@ -147,8 +147,8 @@ class OpeningSearch:
                 self._finders.append(opening)
                 self._is_neighbour.append(row != hit)
 
-    def hits(self) -> Hits:
-        return Hits(
+    def hits(self) -> OpeningHits:
+        return OpeningHits(
             Texts(self._rows, self._settings),
             self._openings[np.array(self._finders, int)],
             np.array(self._is_neighbour, bool),

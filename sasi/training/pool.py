@@ -15,44 +15,46 @@ from sasi.models.model import Model
 from sasi.progress import log, track
 from sasi.text.hashing import mix, word_ids
 from sasi.text.word_classes import WordClasses, WordCounts
-from sasi.training.openings import Cutter, Hits, OpeningSearch
+from sasi.training.openings import Cutter, OpeningHits, OpeningSearch
 from sasi.training.traits import Traits
 
 # Sizes are in ordinary sentences. A sample of long texts holds fewer, and costs the same.
 SENTENCE_CHARACTERS = 100
 
 
-def fitting(characters: np.ndarray, sentences: int) -> int:
-    """How many of the first texts make up so many sentences."""
+def _texts_within(characters: np.ndarray, sentences: int) -> int:
+    """How many of the first texts make up that many sentences."""
     room = sentences * SENTENCE_CHARACTERS
     return min(sentences, 1 + int(characters.cumsum().searchsorted(room)), len(characters))
 
 
 class TextSample:
+    """A random sample of a stream, without copies: the texts with the lowest salted hashes."""
+
     def __init__(self, sentences: int, random_state: int) -> None:
         self._sentences = sentences
         self._salt = word_ids([str(random_state)])
         self._highest = np.uint64(2**64 - 1)
         self._rows: list[Row] = []
-        self._lots = [np.zeros(0, np.uint64)]
+        self._draws = [np.zeros(0, np.uint64)]
         self._waiting = 0  # characters since the last thinning
 
     def offer(self, texts: Texts, wanted: np.ndarray) -> None:
-        lots = mix(mix(texts.fingerprints ^ self._salt))
-        drawn = np.flatnonzero(wanted & (lots <= self._highest)).tolist()
+        draws = mix(mix(texts.fingerprints ^ self._salt))
+        drawn = np.flatnonzero(wanted & (draws <= self._highest)).tolist()
         self._rows += [texts.rows[row] for row in drawn]  # type: ignore[misc]
-        self._lots.append(lots[drawn])
+        self._draws.append(draws[drawn])
         self._waiting += sum(max(len(texts.strings[row]), SENTENCE_CHARACTERS) for row in drawn)
         if self._waiting > self._sentences * SENTENCE_CHARACTERS:
             self._thin()
 
     def _thin(self) -> None:
-        lots, first = np.unique(np.concatenate(self._lots), return_index=True)
+        draws, first = np.unique(np.concatenate(self._draws), return_index=True)
         rows = [self._rows[row] for row in first.tolist()]
-        kept = fitting(np.array([len(row["text"]) for row in rows], int), self._sentences)
+        kept = _texts_within(np.array([len(row["text"]) for row in rows], int), self._sentences)
         if kept < len(rows):
-            self._highest = lots[kept - 1]
-        self._rows, self._lots, self._waiting = rows[:kept], [lots[:kept]], 0
+            self._highest = draws[kept - 1]
+        self._rows, self._draws, self._waiting = rows[:kept], [draws[:kept]], 0
 
     def rows(self) -> list[Row]:
         self._thin()
@@ -64,7 +66,7 @@ class TextSample:
 
 
 SAMPLE_SENTENCES = 20_000
-# On two cores of a laptop, the default encoder reads so many in about ten minutes.
+# On two cores of a laptop, the default encoder reads this many in about ten minutes.
 DEFAULT_BUDGET = 40_000
 FEWEST_TEXTS = 100  # from which anything can be learned
 # A splitter leaves scraps such as "1.", and one whole book would fill the sample.
@@ -107,7 +109,7 @@ class Pool:
     counts: WordCounts
     sample: Texts  # in a random order
     is_whole: bool  # whether the sample holds all of the corpus
-    hits: Hits
+    hits: OpeningHits
     size: int  # the texts of the corpus, without the copies of labelled ones
     by_sentence: bool
     labelled_groups: frozenset[str]

@@ -11,12 +11,10 @@ from sasi.data.labels import LabelReading
 from sasi.files.chunks import Record
 from sasi.files.columns import USUAL_NAMES, find_column, make_room, name_key, names_for
 from sasi.files.rows import KEPT, Row
-from sasi.training.rounds import Additions
+from sasi.training.expansion import Additions
 
 _CARRIED = ("group", "product", "company", "book", "author", "stars", "title")
-_OURS = (
-    "source", "round", "weight", "score", "place", "sentence_number", "seed_row", "model_label",
-)  # fmt: skip
+_OURS = "source round weight score place sentence_number seed_row model_label"
 
 
 class SeedHeadings:
@@ -30,7 +28,7 @@ class SeedHeadings:
         self._renamed = lru_cache(self._rename)
 
     def _rename(self, headings: tuple[Any, ...]) -> list[Any]:
-        ours = set(map(name_key, _OURS))
+        ours = set(map(name_key, _OURS.split()))
         clashing = (own for own in headings if name_key(own) in ours)
         names = dict(zip(headings, make_room(headings, clashing), strict=True))
         for role in reversed(self._names):
@@ -54,8 +52,8 @@ class SeedHeadings:
         return own | carried | own | {key: cell for key, cell in place.items() if cell}
 
 
-def expanded_rows(seed: Data, layout: SeedHeadings, additions: Additions) -> Iterator[Record]:
-    reading = seed.reading
+def expanded_rows(seed: Data, additions: Additions) -> Iterator[Record]:
+    reading, layout = seed.reading, SeedHeadings(seed)
     for index, source in enumerate(seed.sources):
         row = layout.seed_row(seed.originals[index], seed.labels[index])
         row |= {"source": str(source), "round": 0, "weight": seed.rows[index].get("weight", 1)}

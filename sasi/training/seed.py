@@ -15,8 +15,8 @@ from sasi.text.copies import copy_groups
 class Seed:
     texts: Texts
     targets: Targets
-    # What a teacher made of a corpus. It is the same for every student of this seed.
-    lessons: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    # A cache of the teacher's work on a corpus, which every student of this seed shares.
+    expansions: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @staticmethod
     def of(data: Data, settings: TextSettings | None = None) -> "Seed":

@@ -16,7 +16,7 @@ from sasi.training.pool import Pool
 from sasi.training.seed import Seed
 
 _MOST_LOST = 0.1  # of the training weight
-_SUREST = 0.6  # of the scarcest class's added rows
+_SUREST = 0.6  # the share that is kept of the added rows of the class that has fewest
 
 
 def train(plan: Plan, seed: Seed, pool: Pool | None = None) -> Model:
@@ -46,7 +46,7 @@ def _fit_student(
     if pipeline_recipe(plan).learner.fixed_calibration(targets):
         rows = _in_seed_shares(targets)
         return fit_model(plan, texts.take(rows), targets.take(rows), counts)
-    rows = _spared(targets, plan.random_state)
+    rows = _held_out_rows(targets, plan.random_state)
     rows = rows[~np.isnan(scores[rows, 0])]
     if len(np.unique(targets.classes[rows])) < 2:
         return fit_model(plan, texts, targets, counts)
@@ -60,17 +60,17 @@ def _fit_student(
 def _without_leak(decisions: np.ndarray, seed: Targets, scores: np.ndarray) -> np.ndarray:
     """Decisions on seed rows, as a student would make them if its teacher had never seen those.
 
-    A student knows no more than its teacher. So where its decisions follow the part of a label
-    that the teacher could not foresee, the label has leaked through the added rows.
+    Where they correlate with the teacher's out-of-fold residual, the label has leaked through the
+    added rows. That part is regressed out.
     """
-    honest = np.empty_like(decisions)
+    corrected = np.empty_like(decisions)
     for column, scored in enumerate(seed.scored):
-        foreseen = scores[:, scored]
-        surprise = seed.shares[:, scored] - foreseen
-        causes = np.column_stack([surprise, foreseen, np.ones(len(seed))])
-        leak = np.linalg.lstsq(causes, decisions[:, column])[0][0]
-        honest[:, column] = decisions[:, column] - max(leak, 0) * (surprise - surprise.mean())
-    return honest
+        predicted = scores[:, scored]
+        residual = seed.shares[:, scored] - predicted
+        regressors = np.column_stack([residual, predicted, np.ones(len(seed))])
+        leak = np.linalg.lstsq(regressors, decisions[:, column])[0][0]
+        corrected[:, column] = decisions[:, column] - max(leak, 0) * (residual - residual.mean())
+    return corrected
 
 
 def _in_seed_shares(targets: Targets) -> np.ndarray:
@@ -92,8 +92,8 @@ def _in_seed_shares(targets: Targets) -> np.ndarray:
     return np.sort(np.concatenate([seed, *chosen]))
 
 
-def _spared(targets: Targets, random_state: int) -> np.ndarray:
-    """Whole folds of the seed: as many as the student can lose and still be much the same."""
+def _held_out_rows(targets: Targets, random_state: int) -> np.ndarray:
+    """Whole folds of the seed to calibrate on: two, or more while they weigh little."""
     folds = [split.test for split in targets.inner_splits(random_state)][: INNER_FOLDS - 1]
     lost = np.cumsum([targets.weights[fold].sum() for fold in folds]) / targets.weights.sum()
     return np.concatenate([np.zeros(0, int), *folds[: max(2, int((lost <= _MOST_LOST).sum()))]])

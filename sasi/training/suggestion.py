@@ -84,14 +84,14 @@ def pick(vectors: sparse.csr_array, seed: Targets, decisions: np.ndarray, count:
     by_feature, mean = sparse.csr_array(vectors.T), corpus.mean(axis=0)
     to_mean, mean_square = corpus @ mean, mean @ mean
 
-    def pull(rows: sparse.csr_array, signs: np.ndarray) -> np.ndarray:
+    def project(rows: sparse.csr_array, signs: np.ndarray) -> np.ndarray:
         """Each corpus text's product with a signed sum of rows, all measured from the mean."""
         total = rows.T @ signs
         return corpus @ total - mean @ total - np.outer(to_mean - mean_square, signs.sum(axis=0))
 
     guesses = _signs(_guess(decisions, seed))
-    aim = _OVERSHOOT * pull(corpus, guesses) / len(guesses)
-    reached = pull(labelled, _signs(seed.shares[:, seed.scored]))
+    aim = _OVERSHOOT * project(corpus, guesses) / len(guesses)
+    reached = project(labelled, _signs(seed.shares[:, seed.scored]))
     is_free = np.ones(len(guesses), bool)
     # The seed's size picks the texts on offer, so that the next round sees others.
     on_offer = np.random.default_rng(len(seed)).permutation(len(guesses)) < _CHOICE * count

@@ -21,9 +21,9 @@ FORMATS = {
 
 @pytest.fixture
 def read(tmp_path):
-    def write_and_read(content, **options):
+    def write_and_read(content, most=10_000):
         (tmp_path / "vectors").write_bytes(content)
-        return read_word_vectors(tmp_path / "vectors", **options)
+        return read_word_vectors(tmp_path / "vectors", most)
 
     return write_and_read
 
@@ -36,10 +36,8 @@ def test_every_format_gives_the_tokenisers_ids_and_the_first_spelling(read, name
     np.testing.assert_allclose(vectors, [[1, 2, 3], [-0.5, 0.01, 0], [4, 5, 6]])
 
 
-def test_only_the_wanted_or_the_first_words_are_kept(read):
+def test_only_the_first_words_are_kept(read):
     content = FORMATS["word2vec.txt"]
-    assert read(content, wanted=word_ids(["42", "absent"]))[1].tolist() == [[4, 5, 6]]
-    assert read(content, wanted=[])[1].shape == (0, 3)
     assert read(content, most=1)[1].tolist() == [[1, 2, 3]]
 
 
@@ -59,10 +57,10 @@ def test_many_random_vectors_come_back(read):
     ("content", "message"),
     [
         (b"", "is empty"),
-        (b"a 1 2\nb 1\n", "line 2: 1 numbers follow"),
-        (b"a 1 2\nb 1 2 3\n", "line 2: 3 numbers follow"),
-        (b"a 1 2\nb 1 x\n", "line 2: .* not a finite number"),
-        (b"a 1 2\nb nan 1\n", "line 2: .* not a finite number"),
+        (b"a 1 2\nb 1\n", "line 2: .* by 2 finite numbers"),
+        (b"a 1 2\nb 1 2 3\n", "line 2: .* by 2 finite numbers"),
+        (b"a 1 2\nb 1 x\n", "line 2: .* by 2 finite numbers"),
+        (b"a 1 2\nb nan 1\n", "line 2: .* by 2 finite numbers"),
         (b"3 2\na 1 2\n", "promises 3 words"),
         (b"1 2\na " + np.float32([0.1, 1]).tobytes(), "not a .bin"),
         (b"text,label\nso good,1\n", "line 1: this is not a word followed"),

@@ -8,7 +8,7 @@ from sasi.features.texts import Texts
 from sasi.papers.irony_svm import PooledVectors, read_vector_table
 from sasi.papers.satire import Profanity, Slang
 from sasi.papers.sentiment import WordSentiment, clauses
-from sasi.papers.validity import NameIndex, Validity, read_name_index
+from sasi.papers.validity import NO_NAMES, Validity, read_name_index
 from sasi.papers.word_lists import Phrases
 
 
@@ -63,7 +63,7 @@ def test_validity_counts_other_documents_with_all_the_names(tmp_path):
         view.fit(Texts(articles), None)
         return np.expm1(view.transform(Texts(texts)))[:, 0].round().tolist()
 
-    assert counts(NameIndex.of([]), articles) == [1, 1, 0, 0, 0]
-    assert counts(NameIndex.of([]), ["Ask Smith.", "Ask Smith about Venus."]) == [3, 0]
+    assert counts(NO_NAMES, articles) == [1, 1, 0, 0, 0]
+    assert counts(NO_NAMES, ["Ask Smith.", "Ask Smith about Venus."]) == [3, 0]
     (tmp_path / "more.txt").write_text(f"Smith left Mars.\n{articles[0]}\n")
     assert counts(read_name_index(str(tmp_path / "more.txt")), articles) == [1, 1, 0, 1, 0]

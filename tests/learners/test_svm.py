@@ -9,8 +9,7 @@ from sasi.data.targets import Targets
 from sasi.features.view import Block
 from sasi.learners.scaling import scale
 from sasi.papers.rbf_svm import RbfSvm
-from sasi.papers.relevance import Contingency, bi_normal_separation, chi_squared, mutual_information
-from sasi.papers.svm import Grid
+from sasi.papers.svm import Contingency, Grid, bi_normal_separation, chi_squared, mutual_information
 
 
 def targets_of(labels):
