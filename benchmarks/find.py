@@ -11,6 +11,9 @@ from functools import cache
 from unittest.mock import patch
 
 import numpy as np
+from sasi.finding import starter, training
+from sasi.finding.listing import best_findings, read_findings
+from sasi.finding.search import search
 from sklearn.metrics import roc_auc_score
 
 import sasi
@@ -21,9 +24,6 @@ from sasi.data.corpus import read_corpus
 from sasi.data.folds import assign_folds
 from sasi.encoder.vectors import load_encoder
 from sasi.features.texts import TextSettings
-from sasi.finding import starter, training
-from sasi.finding.listing import best_findings, read_findings
-from sasi.finding.search import search
 from sasi.reports.tables import short
 from sasi.text.sentences import split_sentences
 from sasi.training.plan import Plan

@@ -7,10 +7,10 @@ import random
 import re
 
 import numpy as np
+from sasi.finding.reasons import devices_of
 
 import sasi
 from benchmarks.common import CORPORA, table
-from sasi.finding.reasons import devices_of
 from sasi.models.explanation import without
 
 FINDINGS, DRAWS = 100, 3

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Exported lazily, since importing scikit-learn takes a second.
 _HOMES = {
@@ -16,6 +16,7 @@ _HOMES = {
     "Unlabelled": "sasi.api.estimators",
     "audit": "sasi.api.audit",
     "build_lexicon": "sasi.api.papers",
+    "detect": "sasi.api.detect",
     "evaluate": "sasi.api.evaluate",
     "expand": "sasi.api.grow",
     "explain": "sasi.api.train",
@@ -35,6 +36,7 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from sasi.api.audit import audit as audit
+    from sasi.api.detect import detect as detect
     from sasi.api.estimators import (
         HybridClassifier as HybridClassifier,
         MethodClassifier as MethodClassifier,

@@ -28,6 +28,12 @@ class Stored:
             own = {entry.split(":")[0]: entry.split(":")[-1] for entry in saves.split()}
             cls.saved_fields = cls.saved_fields | own
 
+    def move_encoder(self, encoder: str) -> bool:
+        """Take note of where its encoder now is. False if it has none of its own."""
+        if has_one := "encoder" in self.saved_fields and "checksum" in self.saved_fields:
+            self.encoder = encoder
+        return has_one
+
     def __getstate__(self) -> dict[str, Any]:
         """For a worker, the fields alone: tables that were built for speed are built again."""
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]

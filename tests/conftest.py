@@ -1,11 +1,12 @@
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from sasi.cli.app import main
-from sasi.encoder.vectors import load_encoder
+from sasi.detector.shipped import ENGLISH, NETWORKS
 from sasi.errors import SasiError
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -62,8 +63,10 @@ def shared():
 
 @pytest.fixture(scope="session")
 def encoder(private_cache):
-    """The default one: the starter's statistics are shipped for no other."""
+    """The detector's. Only the lack of a network is a reason to skip, and in CI not even that."""
     try:
-        return load_encoder()
+        return NETWORKS[ENGLISH].open()
     except SasiError as error:
-        pytest.skip(f"the default encoder is not to be had: {error}")
+        if "cannot download" not in str(error) or os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))

@@ -15,7 +15,7 @@ from sasi.api.planning import open_model
 from sasi.api.train import drop_texts, explain, save, train_model
 from sasi.data.labels import LAST_IF_TIED, LEVELS
 from sasi.errors import SasiError
-from sasi.files.atomic import check_output
+from sasi.files.atomic import PathName, check_output
 from sasi.files.cells import as_list, as_number
 from sasi.files.rows import as_rows, frame_records
 from sasi.models.explanation import Explanation
@@ -249,9 +249,15 @@ def train(data: Any, method: str = "hybrid", corpus: Any = None, **options: Any)
     return as_estimator(train_model(data, method, corpus, **options))
 
 
-def load(path: Any) -> TextClassifier:
-    """Open a model file, or a binary stream of one. This runs no code from the file."""
-    return as_estimator(open_model(path))
+@job
+def load(
+    path: Any, encoder: PathName | None = None, prevalence: float | None = None
+) -> TextClassifier:
+    """Open "builtin", a model file, or a binary stream of one. This runs no code from the file.
+
+    `encoder` says where the model's encoder now is. Only "builtin" takes a `prevalence`.
+    """
+    return as_estimator(open_model(path, encoder, prevalence))
 
 
 def as_estimator(model: Model) -> TextClassifier:

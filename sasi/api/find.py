@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice, repeat, takewhile
-from pathlib import Path
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,22 +13,22 @@ from sasi.api.results import Result, check_apart, check_page, check_table
 from sasi.api.score import usable_jobs
 from sasi.data.corpus import Corpus, read_corpus
 from sasi.data.dataset import read_labelled
+from sasi.detector.labels import CONTRARY, contradicts, teach
+from sasi.detector.model import PREVALENCE, Detector
+from sasi.detector.training import YES_OR_NO, untaught
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output
-from sasi.files.chunks import CHUNK_ROWS, Record
-from sasi.files.columns import make_room
+from sasi.files.chunks import Record
 from sasi.files.inputs import ReadOptions, as_inputs, paths_of
 from sasi.files.writing import write_rows
-from sasi.finding.listing import Estimator, Finding, WholeRanking, best_findings, read_findings
-from sasi.finding.model import Finder
-from sasi.finding.ranker import Ranker
-from sasi.finding.reasons import brief_reasons
-from sasi.finding.search import DEFAULT_BUDGET, Search, search
-from sasi.models.explanation import Explanation
 from sasi.models.file import save_model
-from sasi.progress import log, track
-from sasi.reports.page import Quote, file_names, quote_in_review, write_page
-from sasi.scoring.ranking import IN_TRAINING, SCORE_DECIMALS
+from sasi.progress import counted, log, track
+from sasi.ranking.export import WholeRanking, every_finding, read_findings
+from sasi.ranking.findings import Finding, best_findings, sentences_for
+from sasi.ranking.ranker import Ranker
+from sasi.ranking.rows import ranked_records
+from sasi.ranking.search import DEFAULT_BUDGET, Search, search
+from sasi.reports.page import Quote, file_names, quote_finding, write_page
 from sasi.training.plan import Plan
 from sasi.training.pool import LARGEST_BUDGET, Expansion
 from sasi.training.seed import Seed
@@ -37,17 +36,16 @@ from sasi.training.seed import Seed
 if TYPE_CHECKING:
     from sasi.api.estimators import TextClassifier
 
-EXPLAINED = 100  # rows at the head of a list; later ones get brief reasons
-_ADDED = ("rank", "score", "sentence", "reasons", "sentence_number", IN_TRAINING, "out_of")
+_QUOTED_IN_A_REPORT = 100
 
 
 @dataclass(frozen=True)
 class FindOptions:
-    encoder: PathName | None = None  # by default, one that suits the language
-    layer: int = 0
+    encoder: PathName | None = None
     stars: bool = True
-    title: bool = True
-    budget: int = DEFAULT_BUDGET  # sentences that the encoder reads
+    title: bool = False
+    prevalence: float | None = None
+    budget: int = DEFAULT_BUDGET  # sentences that the detector reads
     language: str = "en"
     random_state: int = 0
     jobs: int | None = None
@@ -61,8 +59,9 @@ class Export:
     seed: Seed | None
     plan: Plan
     options: FindOptions
-    text: TextOptions
+    detector: Detector  # before any label
     paths: list[PathName]
+    doubts_labels: bool  # whether sasi, and not the user, chose the positive class
 
     @staticmethod
     def open(data: Any, seed: Any, keywords: dict[str, Any]) -> "Export":
@@ -70,38 +69,55 @@ class Export:
         reading, labels, text, options = sort_keywords(keywords, *groups)
         if not 1 <= options.budget <= LARGEST_BUDGET:
             raise SasiError(f"`budget=` is 1 to {LARGEST_BUDGET:,}, not {options.budget:,}")
-        settings = {name: getattr(options, name) for name in ("layer", "stars", "title")}
-        settings["encoder"] = str(options.encoder or "")
-        expansion = Expansion(language=options.language)
-        plan = Plan("finder", settings, expansion=expansion, random_state=options.random_state)
+        plan = Plan(
+            "finder",
+            {"encoder": str(options.encoder or ""), "stars": options.stars, "title": options.title},
+            prevalence=options.prevalence,
+            expansion=Expansion(language=options.language),
+            random_state=options.random_state,
+        )
+        detector = untaught(plan, text.settings())
         inputs = corpus_inputs(data, reading, bundled=True)
         corpus, given, taught = read_corpus(inputs), None, None
         if seed is not None:
             given = as_inputs(seed, reading, name="seed")
             labelled = read_labelled(given, yes_no=True, strict=False, **vars(labels))
-            taught = Seed.of(labelled, text.settings())
+            taught = _yes_or_no(Seed.of(labelled, detector.settings))
         paths: list[PathName] = [*paths_of(inputs, given), *files_named(text)]
-        return Export(corpus, taught, plan, options, text, paths)
+        return Export(corpus, taught, plan, options, detector, paths, labels.positive is None)
 
     def search(self, fewest: int = 0) -> Search:
-        settings, jobs = self.text.settings(), usable_jobs(self.options.jobs)
-        return search(
-            self.corpus, self.plan, self.seed, settings, self.options.budget, fewest, jobs
-        )
+        if self.seed and self.doubts_labels and contradicts(self.detector, self.seed):
+            raise SasiError(f"{CONTRARY}. Give `positive=` also if they are right as they are")
+        jobs = usable_jobs(self.options.jobs)
+        return search(self.corpus, self.detector, self.options.budget, fewest, jobs)
 
     def ranker(self) -> Ranker:
-        return Ranker(self.corpus, self.search(), self.plan, self.seed)
+        return Ranker(self.corpus, self.search(), self.detector, self.plan, self.seed)
+
+
+def _yes_or_no(seed: Seed) -> Seed:
+    """A list's `predicted` is 1 or 0, however the labels are spelled."""
+    targets = seed.targets
+    if targets.reading.positive is None:
+        raise SasiError(
+            "the labels should say whether a text is sarcastic, but are "
+            f"{targets.reading.describe()}; merge them into two classes"
+        )
+    yes = targets.shares[:, targets.reading.positive]
+    shares = np.column_stack([1 - yes, yes])
+    return Seed(seed.texts, replace(targets, reading=YES_OR_NO, shares=shares, foreseen=None))
 
 
 @dataclass(repr=False)
 class Found(Result):
-    """Input rows, best first. `explanations` are those of the first `findings`."""
+    """Input rows, best first."""
 
     findings: list[Finding] | WholeRanking
-    explanations: list[Explanation | None]
-    finder: Finder
-    counts: dict[str, int]  # rows with a text, those read by the encoder, labels, and out_of
-    names: list[str]  # of the export's files
+    read: list[Finding]  # all that the detector read, in the export's order and not explained
+    detector: Detector
+    counts: dict[str, int]  # rows with a text, those read, those flagged, labels, and out_of
+    corpus: Corpus
     inputs: list[PathName]
 
     def __len__(self) -> int:
@@ -112,35 +128,15 @@ class Found(Result):
         """What ranked the rows, as `train` and `load` would give it."""
         from sasi.api.estimators import as_estimator  # the command starts without scikit-learn
 
-        return as_estimator(self.finder)
+        return as_estimator(self.detector)
 
     def records(self) -> Iterator[Record]:
-        remaining, done = iter(self.findings), 0
-        while some := list(islice(remaining, CHUNK_ROWS // 4)):
-            scores = self.finder.scores(np.array([finding.decision for finding in some]))
-            for finding, score in zip(some, scores.round(SCORE_DECIMALS).tolist(), strict=True):
-                yield self._record(finding, done := done + 1, score)
-
-    def _record(self, finding: Finding, rank: int, score: float) -> Record:
-        has_text, own = bool(finding.row["text"]), finding.entry.record
-        record = {
-            "rank": rank if has_text else None,
-            "score": score if has_text else None,
-            "sentence": finding.sentence,
-            "reasons": self._reasons(finding, rank) if has_text else "",
-            **dict(zip(make_room(list(own), _ADDED), own.values(), strict=True)),
-        }
-        if "sentence_number" in finding.row:
-            record["sentence_number"] = finding.row["sentence_number"]
-        if self.finder.trained_on and isinstance(self.findings, WholeRanking):
-            record[IN_TRAINING] = finding.in_training
-        return record | {"out_of": self.counts["out_of"]}
+        whole, labelled = isinstance(self.findings, WholeRanking), bool(self.counts["labels"])
+        return ranked_records(self.findings, self.counts["out_of"], whole, labelled)
 
     def quotes(self, count: int) -> list[Quote]:
         """The first findings as a reader is shown them."""
-        whys = chain(self.explanations, repeat(None))
-        shown = islice(takewhile(lambda finding: finding.sentence, self.findings), count)
-        return [_quote(finding, why) for finding, why in zip(shown, whys, strict=False)]
+        return [quote_finding(finding) for finding in islice(self.findings, count) if finding.why]
 
     @job
     def save(self, path: PathName, force: bool = False) -> None:
@@ -148,23 +144,9 @@ class Found(Result):
         if not str(path).lower().endswith((".html", ".htm")):
             return super().save(path, force)
         check_page(path, self.inputs, force)
-        values = {"quotes": self.quotes(EXPLAINED), "counts": self.counts}
-        return write_page(path, "find.html", self.inputs, files=file_names(self.names), **values)
-
-    def _reasons(self, finding: Finding, rank: int) -> str:
-        if rank <= len(self.explanations) and (why := self.explanations[rank - 1]):
-            return "; ".join(reason.describe() for reason in why.main_reasons())
-        return brief_reasons(finding.parts, finding.was_read)
-
-
-def _quote(finding: Finding, why: Explanation | None) -> Quote:
-    row = finding.entry.row
-    facts = [f"rated {row['stars']:g}"] if "stars" in row else []
-    facts += [row[key] for key in ("product", "title") if key in row]
-    facts.append(f"{Path(finding.entry.file).name}:{finding.entry.line}")
-    quote = quote_in_review(finding.sentence, row["text"], why, facts)
-    brief = brief_reasons(finding.parts, finding.was_read).split("; ")
-    return quote if why else replace(quote, reasons=brief)
+        values = {"quotes": self.quotes(_QUOTED_IN_A_REPORT), "counts": self.counts}
+        files = file_names(self.corpus.names)
+        return write_page(path, "find.html", self.inputs, files=files, **values)
 
 
 @job
@@ -181,11 +163,11 @@ def find(
     force: bool = False,
     **options: Any,
 ) -> Found:
-    """Rank rows, or with `sentences` their sentences, by how sarcastic they seem.
+    """Rank rows, or with `sentences` their sentences, by the probability that they are sarcastic.
 
     The `top` leave out near copies, and the texts that the labelled `seed` holds. `all` ranks
-    every row. Without labels, `score` gives the order and is no probability. `save` is where to
-    write the model. The other keywords are those of `FindOptions`, and the names of columns.
+    every row. `save` is where to write the model. The other keywords are those of `FindOptions`,
+    and the names of columns.
     """
     export = Export.open(data, seed, options)
     check_table(out, export.paths, force)
@@ -193,45 +175,53 @@ def find(
     check_output(save, export.paths, force)
     check_apart(out=out, report=report, save=save)
     wanted = 0 if all or top is None else top
-    result = export.search(wanted)
-    model, ranked = result.finder, read_findings(result, sentences)
+    searched, model, corpus = export.search(wanted), export.detector, export.corpus
+    if export.seed:
+        model = teach(model, export.plan, export.seed, for_export=True)
+    by_row = read_findings(model, searched, sentences)
+    read = list(chain(*by_row.values()))
+    if not read:
+        raise SasiError("the texts hold nothing but markup and links; check `text_column=`")
+    blank = searched.blank + sum(not own for own in by_row.values())
+    rows = searched.rows - blank
     findings: list[Finding] | WholeRanking
-    if wanted:
-        findings = best_findings(model, ranked, wanted)
-        out_of = len(ranked) if not result.student else result.rows
-        if sentences and result.student:
-            rows = track(export.corpus, "Counting sentences", result.rows)
-            out_of = sum(len(model.cutting.sentences(row["text"])) for row in rows)
-    else:
-        estimator = Estimator.of(result, ranked, sentences)
-        findings = WholeRanking(export.corpus, estimator, usable_jobs(export.options.jobs))
+    if not wanted:
+        findings = WholeRanking(model, every_finding(corpus, model, searched, by_row, sentences))
         out_of = findings.ranked
-    head = [each.row for each in takewhile(lambda f: f.was_read, islice(findings, EXPLAINED))]
+    else:
+        findings = best_findings(model, read, wanted)
+        out_of = len(read) if searched.guesses is None else rows
+        if sentences and searched.guesses is not None:
+            texts = (row["text"] for row in track(corpus, "Counting sentences", rows))
+            out_of = sum(len(sentences_for(model, text, model.language)) for text in texts)
     counts = {
-        "rows": result.rows,
-        "read": len(result.entries),
+        "rows": rows,
+        "read": len(by_row) - blank + searched.blank,
+        "flagged": [finding.predicted for finding in read].count(1),
         "labels": len(export.seed or ()),
         "out_of": out_of,
     }
-    found = Found(findings, model.explain(head), model, counts, export.corpus.names, export.paths)
+    found = Found(findings, read, model, counts, corpus, export.paths)
     if save is not None:
         save_model(model, save)
     if out is not None:
         write_rows(out, track(found, "Writing", len(found)), export.paths)
     if report is not None:
         found.save(report, force)
-    log.info(_closing_note(found, [out, report, save]))
+    log.info(_closing_note(found, blank, export.options.prevalence, [out, report, save]))
     return found
 
 
-def _closing_note(found: Found, written: list[PathName | None]) -> str:
-    note = f"Listed {len(found):,} of {found.counts['out_of']:,}, best first. The list is a ranking"
-    note += "." if found.counts["labels"] else ": with no labels, a score is no probability."
-    saved = [str(path) for path in written if str(path or "-") != "-"]
-    return note + (f" Saved {', '.join(saved)}." if saved else "")
-
-
-@job
-def open_ranker(data: Any, seed: Any = None, **options: Any) -> Ranker:
-    """Read an export as `find` does, and keep it in memory to rank again as labels come in."""
-    return Export.open(data, seed, options).ranker()
+def _closing_note(
+    found: Found, blank: int, prevalence: float | None, written: list[PathName | None]
+) -> str:
+    counts, saved = found.counts, [str(path) for path in written if str(path or "-") != "-"]
+    among = "" if counts["read"] == counts["rows"] else f" among the {counts['read']:,} rows read"
+    notes = [
+        f"Listed {min(len(found), counts['out_of']):,} of {counts['out_of']:,}, best first;",
+        f"{counts['flagged']:,} flagged{among}.",
+        f"{counted(blank, 'row')} had no text." * bool(blank),
+        f"Scores assume that about {100 * (prevalence or PREVALENCE):g}% of texts are sarcastic.",
+        f"Saved {', '.join(saved)}." * bool(saved),
+    ]
+    return " ".join(filter(None, notes))

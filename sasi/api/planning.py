@@ -22,6 +22,8 @@ from sasi.text.names import Entities
 from sasi.training.plan import Plan
 from sasi.training.pool import Expansion
 
+BUILTIN = "builtin"  # wherever a saved model is taken
+
 
 @dataclass(frozen=True)
 class TextOptions:
@@ -72,10 +74,24 @@ def files_named(text: TextOptions, fit: FitOptions | None = None) -> list[PathNa
     return [name for name in named if isinstance(name, str | os.PathLike) and Path(name).is_file()]
 
 
-def open_model(model: Any) -> Model:
-    """A fitted estimator's model, or a file's."""
-    if isinstance(model, str | os.PathLike) or hasattr(model, "read"):
-        return load_model(model)
+def open_model(
+    model: Any, encoder: PathName | None = None, prevalence: float | None = None
+) -> Model:
+    """The built-in detector, a file's model, or a fitted estimator's."""
+    is_named = isinstance(model, str | os.PathLike)
+    if is_named and os.fspath(model) == BUILTIN:
+        from sasi.detector.training import untaught
+
+        plan = Plan(BUILTIN, {"encoder": os.fspath(encoder or "")}, prevalence=prevalence)
+        return untaught(plan, TextSettings())
+    if prevalence is not None:
+        raise SasiError(
+            f"only {BUILTIN} takes `prevalence=` here; other models take it in training"
+        )
+    if is_named or hasattr(model, "read") and not isinstance(model, Model):
+        return load_model(model, os.fspath(encoder or ""))
+    if encoder:
+        raise SasiError("this model is open already; give `encoder=` to sasi.load")
     if not isinstance(found := getattr(model, "model_", model), Model):
         raise SasiError(
             f"expected a model, but got {type(model).__name__}; give what sasi.train or sasi.load "

@@ -2,13 +2,14 @@
 
 import heapq
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sasi.api.keywords import job, sort_keywords
 from sasi.api.planning import open_model
 from sasi.api.results import Result, check_apart, check_page, check_table
+from sasi.detector.model import Detector
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName
 from sasi.files.chunks import Record
@@ -16,11 +17,14 @@ from sasi.files.inputs import Input, ReadOptions, as_inputs, paths_of
 from sasi.files.reading import read_records
 from sasi.files.rows import Row
 from sasi.files.writing import encoder_for, write_rows, writing
-from sasi.models.model import Model
+from sasi.models.model import Model, gives_verdicts
 from sasi.progress import counted, log
-from sasi.scoring.batch import Findings, score_inputs
-from sasi.scoring.ranking import explained_records, reason_columns
+from sasi.ranking.findings import best_findings
+from sasi.ranking.rows import ranked_records
+from sasi.scoring.batch import Totals, score_inputs
+from sasi.scoring.columns import reason_columns
 from sasi.scoring.sources import Job, ScoreOptions
+from sasi.scoring.tally import TOP_IN_REPORT
 
 # Rows. A reason takes a hundred times as long as a score, and an encoder's far longer still.
 EXPLAINED_IN_MEMORY, EXPLAINED_BY_AN_ENCODER = 500, 30
@@ -62,6 +66,8 @@ def score(
     reasons: bool | None = None,
     report: PathName | None = None,
     positive: Any = None,
+    encoder: PathName | None = None,
+    prevalence: float | None = None,
     language: str = "en",
     any_length: bool = False,
     jobs: int | None = None,
@@ -72,10 +78,12 @@ def score(
     """Score every row or sentence, keeping all columns; with `top`, keep the likeliest only.
 
     With `out`, the rows are written in a stream. The `top` rows have reasons, and so do the 500
-    highest of a result in memory (30 with an encoder); `reasons=True` explains every row, and
-    False none of those.
+    highest of a result in memory (30 with the method `encoder`); `reasons=True` explains every
+    row, and False none of those.
     """
-    fitted = open_model(model)
+    fitted = open_model(model, encoder, prevalence)
+    if isinstance(fitted, Detector) and language != "en":
+        fitted = replace(fitted, language=language)
     (reading,) = sort_keywords(options, ReadOptions)
     inputs = as_inputs(data, reading, fitted.columns)
     read: list[PathName] = [*paths_of(inputs), *[model] * isinstance(model, str | os.PathLike)]
@@ -89,33 +97,35 @@ def score(
     check_apart(out=out, report=report)
     if sentences and not any_length:
         _check_length(fitted)
-    wanted = ScoreOptions(sentences, language, top, positive, bool(report), bool(reasons))
+    # A pipe's batches depend on its pace, and the same input must give the same output.
+    kept = "-" not in [str(out), *(each.path for each in inputs)]
+    wanted = ScoreOptions(sentences, language, top, positive, bool(report), bool(reasons), kept)
     work, rows = Job(fitted, wanted), None
     if work.sought_class() is None and top:
         log.info("Ranking the surest predictions of any class; `positive=` ranks one.")
 
     if folder:
-        findings = _into_folder(work, inputs, folder, jobs, scheduler, force)
+        totals = _into_folder(work, inputs, folder, jobs, scheduler, force)
     elif top:
-        findings = score_inputs(work, inputs, list, lambda scored: None, jobs)
-        rows = explained_records(fitted, findings.ranking.best()[:top])
+        totals = score_inputs(work, inputs, list, lambda scored: None, jobs)
+        best = best_findings(fitted, totals.leaders.best(), top)
+        rows = list(ranked_records(best, totals.scored))
         if out is not None:
             write_rows(out, rows, read)
     elif out is None:
-        findings, rows = _into_memory(work, inputs, jobs, explain_best=reasons is None)
+        totals, rows = _into_memory(work, inputs, jobs, explain_best=reasons is None)
     else:
         with writing(out, read) as append:
-            findings = score_inputs(work, inputs, encoder_for(out), append, jobs)
+            totals = score_inputs(work, inputs, encoder_for(out), append, jobs)
     if report:
         from sasi.reports.score_page import write_score_report
 
-        best = findings.ranking.best()
-        whys = fitted.explain([found.row for found in best])
-        quoted = [(why, found.row | found.added) for why, found in zip(whys, best, strict=True)]
-        write_score_report(
-            report, fitted, findings.tally, quoted, [i.path or i.name for i in inputs]
-        )
-    return Scores(rows, _counts(work, findings, out), out, read)
+        best = best_findings(fitted, totals.leaders.best(), TOP_IN_REPORT)
+        write_score_report(report, fitted, totals.tally, best, [i.path or i.name for i in inputs])
+    scores = Scores(rows, _counts(work, totals, out), out, read)
+    if hasattr(data, "itertuples") and not (top or sentences):
+        scores.index = data.index
+    return scores
 
 
 def usable_jobs(asked: int | None) -> int | None:
@@ -126,7 +136,7 @@ def usable_jobs(asked: int | None) -> int | None:
 
 def _check_length(model: Model) -> None:
     usual = model.record["data"].get("usual_sentences", 1)
-    if usual > _SENTENCES_IN_A_SHORT_TEXT:
+    if usual > _SENTENCES_IN_A_SHORT_TEXT and not isinstance(model, Detector):
         raise SasiError(
             f"this model learned from whole texts of about {usual} sentences, so its scores of "
             "single sentences would mislead. Leave out `sentences=True`, or train on sentences; "
@@ -154,7 +164,7 @@ def _into_folder(
     jobs: int | None,
     scheduler: str | None,
     force: bool,
-) -> Findings:
+) -> Totals:
     from sasi.scoring.cluster import score_on_cluster
     from sasi.scoring.folder import folder_tasks, score_into_folder
 
@@ -166,7 +176,7 @@ def _into_folder(
 
 def _into_memory(
     work: Job, inputs: list[Input], jobs: int | None, explain_best: bool
-) -> tuple[Findings, list[Record]]:
+) -> tuple[Totals, list[Record]]:
     records: list[Record] = []
     rows: list[Row] = []
 
@@ -174,42 +184,43 @@ def _into_memory(
         records.extend(scored[0])
         rows.extend(scored[1])
 
-    findings = score_inputs(work, inputs, None, keep, jobs)
+    totals = score_inputs(work, inputs, None, keep, jobs)
     if explain_best:
-        scored = (place for place, row in enumerate(rows) if row["text"])
-        most = EXPLAINED_BY_AN_ENCODER if work.model.threaded else EXPLAINED_IN_MEMORY
+        scored = (place for place in range(len(rows)) if records[place]["score"] is not None)
+        is_slow = work.model.threaded and not isinstance(work.model, Detector)
+        most = EXPLAINED_BY_AN_ENCODER if is_slow else EXPLAINED_IN_MEMORY
         best = heapq.nlargest(most, scored, key=lambda p: records[p]["score"])
         for name, cells in reason_columns(work.model, [rows[place] for place in best]).items():
             for place, cell in zip(best, cells, strict=True):
                 records[place][name] = cell
-    return findings, records
+    return totals, records
 
 
-def _counts(work: Job, findings: Findings, out: PathName | None) -> dict[str, Any]:
-    sought, scored = work.sought_class(), findings.scored
-    counts = dict(zip(work.model.reading.classes, findings.predicted.tolist(), strict=True))
-    flagged = None if sought is None else int(findings.predicted[sought])
+def _counts(work: Job, totals: Totals, out: PathName | None) -> dict[str, Any]:
+    sought, scored = work.sought_class(), totals.scored
+    counts = dict(zip(work.model.reading.classes, totals.predicted.tolist(), strict=True))
+    flagged = None if sought is None else int(totals.predicted[sought])
     if flagged is None:
         commonest = sorted(counts.items(), key=lambda item: -item[1])[:_CLASSES_IN_NOTE]
         found = ", ".join(f"{count:,} as {name!r}" for name, count in commonest)
         found += ", ..." * (len(counts) > _CLASSES_IN_NOTE)
-    elif not work.model.record["data"]["rows"]:
+    elif not gives_verdicts(work.model):
         flagged, found = None, "a ranking, since the model has seen no label"
     else:
         found = f"{flagged:,} flagged ({flagged / max(scored, 1):.1%})"
     notes = [f"Scored {counted(scored, 'sentence' if work.options.sentences else 'row')}: {found}."]
-    if findings.empty:
-        notes.append(f"{counted(findings.empty, 'row')} had no text, and got no prediction.")
-    if findings.in_training:
+    if totals.empty:
+        notes.append(f"{counted(totals.empty, 'row')} had no text, and got no prediction.")
+    if totals.in_training:
         fate = "left out of the ranking" if work.options.top else "marked as in_training"
-        notes.append(f"{findings.in_training:,} of them trained the model, and are {fate}.")
-    if findings.skipped_files:
-        notes.append(f"Skipped {counted(findings.skipped_files, 'file')} already finished.")
+        notes.append(f"{totals.in_training:,} of them trained the model, and are {fate}.")
+    if totals.skipped_files:
+        notes.append(f"Skipped {counted(totals.skipped_files, 'file')} already finished.")
     log.info(" ".join(notes + [f"Saved in {out}"] * (str(out or "-") != "-")))
     return {
-        "rows": scored + findings.empty,
-        "empty": findings.empty,
+        "rows": scored + totals.empty,
+        "empty": totals.empty,
         "flagged": flagged,
         "predicted": counts,
-        "skipped_files": findings.skipped_files,
-    } | ({"in_training": findings.in_training} if findings.in_training else {})
+        "skipped_files": totals.skipped_files,
+    } | ({"in_training": totals.in_training} if totals.in_training else {})

@@ -8,7 +8,19 @@ from typing import Annotated, Any
 import typer
 
 from sasi import __version__
-from sasi.cli import audit, console, evaluate, explain, find, grow, label, papers, score, train
+from sasi.cli import (
+    audit,
+    console,
+    evaluate,
+    explain,
+    find,
+    grow,
+    label,
+    papers,
+    score,
+    serve,
+    train,
+)
 from sasi.cli.options import with_option_groups
 from sasi.errors import SasiError
 
@@ -22,6 +34,7 @@ COMMANDS: dict[str, Any] = {
     "train": train.train,
     "score": score.command,
     "explain": explain.command,
+    "serve": serve.command,
     "suggest": grow.suggest,
     "audit": audit.command,
     "methods": train.methods,
@@ -79,4 +92,8 @@ def main(arguments: list[str] | None = None) -> None:
             app(arguments, prog_name="sasi")
     except (SasiError, OSError) as error:
         console.note(f"error: {error}")
+        try:
+            sys.stdout.flush()
+        except OSError:  # a full disk would be reported again by Python's last flush
+            console.discard(sys.stdout)
         sys.exit(2)

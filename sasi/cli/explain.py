@@ -1,7 +1,7 @@
 """`sasi explain`."""
 
 import sys
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -18,33 +18,48 @@ _LONGEST_TEXT = 300
 _TITLES = {
     "decision": "What moved the decision (+ is towards {}):",
     "axis": "What placed it among its neighbours (+ is towards {}):",
-    "ranking": "What moved its place in a ranking (+ is towards sarcasm):",
+    "ranking": "What the score is made of (+ is towards sarcasm):",
     "shared": "What it shares with its neighbours:",
 }
 
 
+@dataclass
+class ModelFlags:
+    encoder: Annotated[
+        str | None, Option(metavar="FOLDER", help="Where the model's encoder now is.")
+    ] = None
+    prevalence: Annotated[
+        float | None,
+        Option(metavar="P", help="For builtin, the share of sarcasm expected.  [default: 0.04]"),
+    ] = None
+
+
 def command(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A file from `sasi train`.")],
+    model: Annotated[str, Argument(metavar="MODEL", help="A file from `sasi train`, or builtin.")],
     text: Annotated[str, Argument(metavar="TEXT", help="The text, or - for standard input.")],
+    *,
     top: Annotated[int, Option(min=1, metavar="N", help="How many reasons to show.")] = 10,
     column: Annotated[
         list[str] | None,
         Option(metavar="NAME=VALUE", help="Another column of its row, such as stars=1."),
     ] = None,
+    opening: ModelFlags,
     as_json: Json = False,
 ) -> None:
     """Show why a model gives a text its score."""
+    from sasi.api.planning import open_model
     from sasi.api.train import explain
 
     row = dict(cell.partition("=")[::2] for cell in column or ())
     piped = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if text == "-" else None
-    why = explain(model, row | {"text": text if piped is None else piped.strip()})
+    fitted = open_model(model, **vars(opening))
+    why = explain(fitted, row | {"text": text if piped is None else piped.strip()})
     if as_json:
         console.say_json(why.to_json())
         return
     console.say(beginning(why.marked(why.main_reasons()), _LONGEST_TEXT))
     console.say(_verdict(why))
-    if why.informed:
+    if why.informed or why.measure == "ranking":
         _say_reasons(why, top)
         _say_neighbours(why)
     else:
@@ -52,8 +67,8 @@ def command(
 
 
 def _verdict(why: "Explanation") -> str:
-    if why.measure == "ranking":
-        return f"Score {why.score:.2f}. With few labels or none, it is a rank and no probability."
+    if why.measure == "ranking" and why.threshold is None:
+        return f"Score {why.score:.2f}. This model saw no label, so that is a rank and no more."
     verdict = f"predicted {why.predicted}, score {why.score:.2f}"
     if why.threshold is not None:
         flagged = "Flagged" if why.predicted == why.towards else "Not flagged"

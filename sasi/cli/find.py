@@ -26,20 +26,26 @@ if TYPE_CHECKING:
     from sasi.api.find import Found
 
 _WIDEST, _AROUND = 100, 110
+_MARKS = {"cue": "«{}»", "complaint": "‹{}›"}
 
 
 @dataclass
 class FinderFlags:
     encoder: Annotated[
         str | None,
-        Option(metavar="NAME", help="A model's name or folder.  [default: roberta-base]"),
+        Option(
+            metavar="NAME", help="FacebookAI/roberta-large, or a folder.  [default: roberta-base]"
+        ),
     ] = None
     budget: Annotated[
         int | None,
-        Option(min=1, metavar="N", help="The sentences that the encoder reads.  [default: 20000]"),
+        Option(min=1, metavar="N", help="The sentences that the detector reads.  [default: 20000]"),
     ] = None
-    stars: Annotated[bool, Option(help="Whether a low rating counts.")] = True
-    title: Annotated[bool, Option(help="Whether the review's title counts.")] = True
+    stars: Annotated[bool, Option(help="Whether a high rating lowers the score.")] = True
+    title: Annotated[bool, Option(help="Whether the title is read with the text.")] = False
+    prevalence: Annotated[
+        float | None, Option(metavar="P", help="The share of sarcasm expected.  [default: 0.04]")
+    ] = None
     language: Language = "en"
     random_state: RandomState = 0
     jobs: Jobs = None
@@ -98,7 +104,7 @@ def say_findings(found: "Found", count: int, width: int) -> None:
         console.say_styled(lines, **style)
 
     for rank, quote in enumerate(found.quotes(count), 1):
-        sentence = "".join(f"«{piece}»" if marked else piece for piece, marked in quote.pieces)
+        sentence = "".join(_MARKS.get(mark, "{}").format(piece) for piece, mark in quote.pieces)
         say(sentence, f"{rank:>2}. ", bold=True)
         for reason in quote.reasons:
             say(reason, "    - ")

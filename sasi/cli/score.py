@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from sasi.cli import console
+from sasi.cli.explain import ModelFlags
 from sasi.cli.options import ColumnFlags, Force, Jobs, Language, keywords
 from sasi.errors import SasiError
 from sasi.progress import beginning, ending
@@ -16,7 +17,7 @@ _LONGEST_TEXT, _LONGEST_CONTEXT = 400, 80
 
 
 def command(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A file from `sasi train`.")],
+    model: Annotated[str, Argument(metavar="MODEL", help="A file from `sasi train`, or builtin.")],
     files: Annotated[
         list[str] | None,
         Argument(metavar="FILE...", help="Texts: files, quoted patterns, or - for standard input."),
@@ -42,6 +43,7 @@ def command(
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Also write a page that sums up the scores.")
     ] = None,
+    detector: ModelFlags,
     jobs: Jobs = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Score on a Dask cluster, into --out FOLDER.")
@@ -73,7 +75,7 @@ def command(
         jobs=jobs,
         scheduler=scheduler,
         force=force,
-        **keywords(columns),
+        **keywords(columns, detector),
     )
     if as_table:
         _say_top(scores, sentences)

@@ -4,13 +4,13 @@ import hashlib
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from sasi.errors import SasiError
+from sasi.files.own_outputs import cache_root
 
 _USUAL_MEGABYTES = 1000
 _KEYS_PER_QUERY = 500
@@ -26,9 +26,12 @@ def digest(text: str) -> bytes:
 
 
 def cache_folder(name: str) -> Path:
-    folder = Path(os.environ.get("SASI_CACHE") or user_cache_path("sasi")) / name
+    """The owner's alone: whoever reads the cache can confirm a guessed text."""
+    folder = cache_root() / name
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(0o700)
     except OSError as error:
         raise SasiError(
             f"cannot make the cache {folder}: {error.strerror}. Set SASI_CACHE to another folder"
@@ -48,6 +51,8 @@ class VectorCache:
             raise SasiError(f"SASI_CACHE_MB is {megabytes!r}; give a whole number of megabytes")
         self._identity, self._most_bytes = identity, int(megabytes) * 10**6
         self.path = cache_folder("vectors") / "vectors.sqlite"
+        with suppress(OSError):  # SQLite will name the cause
+            self.path.touch(0o600)
 
     def _key(self, text: str) -> bytes:
         return digest(f"{self._identity}\n{text}")

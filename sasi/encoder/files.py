@@ -1,18 +1,16 @@
-"""An encoder's published files: fetching them, checking them, reading tokeniser and weights."""
+"""An encoder's published files: checking them, reading tokeniser and weights."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sasi.encoder.download import VOCABULARIES, WEIGHTS, download, holds
 from sasi.errors import SasiError
-from sasi.progress import log
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -20,17 +18,8 @@ if TYPE_CHECKING:
 MOST_TOKENS = 256
 _USUAL_DEPTH = 7 / 12
 _SUPPLY = (
-    "--encoder takes a model's name on huggingface.co, or a folder with its config.json, "
+    "`encoder=` takes a model's name on huggingface.co, or a folder with its config.json, "
     "model.safetensors and tokenizer.json"
-)
-# Each is a whole vocabulary.
-_VOCABULARIES = (["tokenizer.json"], ["vocab.txt"], ["vocab.json", "merges.txt"], ["*.model"])
-_SMALL_FILES = ("*token*.json", "vocab.*", "merges.txt", "*.model")
-# Best first. The last file of a set is fetched last, so it shows that the download ended.
-_WEIGHTS = (
-    ["model.safetensors"],
-    ["model-*.safetensors", "model.safetensors.index.json"],
-    ["pytorch_model.bin"],
 )
 _PROBE = "Oh, GREAT... it's naïve :) 10/10"
 
@@ -48,10 +37,6 @@ def reading_encoder(name: str) -> Iterator[None]:
         raise SasiError(f"cannot load the encoder {name!r}: {cause}. {_SUPPLY}") from error
 
 
-def _holds(folder: Path, choices: Iterable[list[str]]) -> bool:
-    return any(all(any(folder.glob(pattern)) for pattern in choice) for choice in choices)
-
-
 def _read_json(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
@@ -59,51 +44,13 @@ def _read_json(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path} is damaged") from error
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path) -> dict[str, Any]:
     config = _read_json(path)
     if config.get("is_encoder_decoder"):
         raise ValueError(
             f"{config.get('model_type')} is a text-to-text model, not an encoder such as RoBERTa"
         )
     return config
-
-
-def _download(name: str) -> Path:
-    import huggingface_hub as hub
-    from tqdm import tqdm
-
-    held = hub.try_to_load_from_cache(name, "config.json")
-    if isinstance(held, str):
-        folder = Path(held).parent
-        if _holds(folder, _WEIGHTS) and _holds(folder, _VOCABULARIES):
-            return folder
-    try:  # one request with no retries, so that a missing network is told at once
-        listed = [file.rfilename for file in hub.model_info(name, timeout=10).siblings or []]
-    except hub.errors.HfHubHTTPError as error:
-        status = error.response.status_code
-        raise ValueError(f"it is no folder, and the hub does not serve it ({status})") from error
-    except Exception as error:  # the errors of whichever HTTP library the hub uses
-        raise SasiError(
-            f"cannot download the encoder {name!r}: huggingface.co cannot be reached. On a "
-            f"machine that is online, run `hf download {name} --local-dir encoder`; then copy "
-            "that folder here and give it as --encoder FOLDER"
-        ) from error
-
-    def matching(patterns: Iterable[str]) -> list[str]:
-        return [f for pattern in patterns for f in listed if "/" not in f and fnmatch(f, pattern)]
-
-    no_bar: Any = partial(tqdm, disable=True)
-    config = Path(hub.hf_hub_download(name, "config.json", tqdm_class=no_bar))
-    _read_config(config)  # refuses the wrong kind of model before the long download
-    weights = next(filter(None, map(matching, _WEIGHTS)), [])
-    size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(name, f)).size or 0 for f in weights)
-    log.info(
-        f"Downloading the encoder {name} ({size / 1e6:,.0f} MB) from huggingface.co, "
-        f"once, into {hub.constants.HF_HUB_CACHE}"
-    )
-    for file in matching(_SMALL_FILES) + weights:
-        hub.hf_hub_download(name, file, tqdm_class=None if file in weights else no_bar)
-    return config.parent
 
 
 class EncoderFiles:
@@ -115,15 +62,15 @@ class EncoderFiles:
         elif name.startswith((".", "/", "~")) or name.count("/") > 1 or Path(name).exists():
             raise ValueError("there is no such folder")
         else:
-            self.folder = _download(name)
+            self.folder = download(name, read_config)
         for what, choices in [
             ("config.json", [["config.json"]]),
-            ("tokeniser files", _VOCABULARIES),
-            ("weights", _WEIGHTS),
+            ("tokeniser files", VOCABULARIES),
+            ("weights", WEIGHTS),
         ]:
-            if not _holds(self.folder, choices):
+            if not holds(self.folder, choices):
                 raise ValueError(f"it has no {what}")
-        self.config = _read_config(self.folder / "config.json")
+        self.config = read_config(self.folder / "config.json")
         self.weights_path = self.folder / "model.safetensors"
         self._asked_layer = layer
         path = self.folder / "tokenizer_config.json"
@@ -139,7 +86,7 @@ class EncoderFiles:
 
     def has_plain_files(self) -> bool:
         """Whether they can be read without torch and transformers."""
-        return self.weights_path.exists() and _holds(self.folder, _VOCABULARIES[:-1])
+        return self.weights_path.exists() and holds(self.folder, VOCABULARIES[:-1])
 
     def tokeniser(self) -> "Tokenizer":
         from tokenizers import Tokenizer, implementations, processors
@@ -173,12 +120,26 @@ class EncoderFiles:
         tokeniser.no_padding()
 
 
+def read_adapter(path: Path | None) -> dict[str, np.ndarray]:
+    """A low-rank change to an encoder's linear layers (LoRA): `PART.a.weight`, `PART.b.weight`."""
+    from safetensors.numpy import load_file
+
+    return load_file(path) if path else {}
+
+
+def change_of(adapter: dict[str, np.ndarray], part: str) -> np.ndarray | int:
+    if f"{part}.a.weight" not in adapter:
+        return 0
+    # In float64, so that the sum rounds to 8 bits alike whichever BLAS made it.
+    return (adapter[f"{part}.b.weight"].astype("f8") @ adapter[f"{part}.a.weight"]).astype("f4")
+
+
 class Weights:
     """A safetensors file, by the names of the bare encoder. It is opened anew for each read,
     because the pages of an open file would add up in memory."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, adapter: Path | None = None) -> None:
+        self._path, self._adapter = path, read_adapter(adapter)
         with self._open() as file:
             keys = file.keys()
             self._shapes = {key: file.get_slice(key).get_shape() for key in keys}
@@ -212,7 +173,7 @@ class Weights:
 
     def matrix(self, part: str) -> np.ndarray:
         """Inputs x outputs; for a norm, its scale."""
-        return self.read(f"{part}.weight").T
+        return (self.read(f"{part}.weight") + change_of(self._adapter, part)).T
 
     def bias(self, part: str) -> np.ndarray:
         return self.read(f"{part}.bias")

@@ -47,7 +47,7 @@ _SAMPLE = (
     "shipping) and my kids love them! She said that the government's plan would never work."
 )
 
-Reaches = dict[str, np.ndarray]  # by the part that reads them, each channel's largest value
+ChannelMaxima = dict[str, np.ndarray]  # by the part that reads them, each channel's largest value
 
 
 @dataclass
@@ -103,7 +103,7 @@ def _places(weights: Weights, layout: EncoderLayout) -> np.ndarray:
     return places + weights.read(_TYPES)[0] if _TYPES in weights else places
 
 
-def _reaches(weights: Weights, layout: EncoderLayout, ids: list[int]) -> Reaches:
+def _channel_maxima(weights: Weights, layout: EncoderLayout, ids: list[int]) -> ChannelMaxima:
     """Read one text in float32, and note how large each channel gets after each norm."""
 
     def linear(x: np.ndarray, part: str) -> np.ndarray:
@@ -115,25 +115,25 @@ def _reaches(weights: Weights, layout: EncoderLayout, ids: list[int]) -> Reaches
 
     words = np.vstack([weights.read(_WORDS, word, word + 1) for word in ids])
     x = normed(words + _places(weights, layout)[: len(ids)], _FIRST_NORM)
-    reaches = {}
-    for *reading, mix, norm, up, down, last_norm in layout.layers:
-        reaches[reading[0]] = np.abs(x).max(axis=0)
-        q, k, v = (np.stack(np.hsplit(linear(x, part), layout.heads)) for part in reading)
+    maxima = {}
+    for *projections, mix, norm, up, down, last_norm in layout.layers:
+        maxima[projections[0]] = np.abs(x).max(axis=0)
+        q, k, v = (np.stack(np.hsplit(linear(x, part), layout.heads)) for part in projections)
         attended = softmax(q @ k.mT / q.shape[-1] ** 0.5, axis=-1) @ v
         x = normed(x + linear(np.hstack(attended), mix), norm)
-        reaches[up] = np.abs(x).max(axis=0)
+        maxima[up] = np.abs(x).max(axis=0)
         wide = linear(x, up)
         x = normed(x + linear(wide * ndtr(wide), down), last_norm)
-    return reaches
+    return maxima
 
 
-def _evening(reach: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+def _smoothing(largest: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """What to divide each channel by, and multiply its weights by (SmoothQuant, Xiao et al. 2023).
 
     A few of RoBERTa's channels are fifty times the rest, and would leave those two or three bits.
     """
     strength = np.sqrt(np.square(matrix).mean(axis=1))
-    return np.sqrt((reach + 1e-3) / (strength + 1e-5)).astype("f4")
+    return np.sqrt((largest + 1e-3) / (strength + 1e-5)).astype("f4")
 
 
 def quantise(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -152,10 +152,10 @@ class _Graph:
     """Nodes are kept in memory; large tensors go straight to the data file."""
 
     def __init__(
-        self, weights: Weights, layout: EncoderLayout, data: IO[bytes], reaches: Reaches | None
+        self, weights: Weights, layout: EncoderLayout, data: IO[bytes], maxima: ChannelMaxima | None
     ) -> None:
         self.weights, self.layout, self.data = weights, layout, data
-        self.exact, self.reaches = reaches is None, reaches or {}
+        self.exact, self.maxima = maxima is None, maxima or {}
         self.nodes: list[NodeProto] = []
         self.tensors: list[TensorProto] = []
 
@@ -201,9 +201,12 @@ class _Graph:
         matrices = [self.weights.matrix(part) for part in parts]
         if self.exact:
             return [self.op("MatMul", x, matrix) for matrix in matrices]
-        if parts[0] in self.reaches:
-            evening = _evening(self.reaches[parts[0]], np.hstack(matrices))
-            x, matrices = self.op("Mul", x, 1 / evening), [m * evening[:, None] for m in matrices]
+        if parts[0] in self.maxima:
+            smoothing = _smoothing(self.maxima[parts[0]], np.hstack(matrices))
+            x, matrices = (
+                self.op("Mul", x, 1 / smoothing),
+                [m * smoothing[:, None] for m in matrices],
+            )
         zero, least = (_GELU_ZERO, -_LOWEST_GELU / _GELU_ZERO) if after_gelu else (128, 1e-12)
         last = np.array([1])
         largest = self.op("ReduceMax", x if after_gelu else self.op("Abs", x), last, keepdims=0)
@@ -239,9 +242,9 @@ def write_graph(
     weights: Weights, layout: EncoderLayout, tokeniser: Tokenizer, folder: Path, exact: bool
 ) -> None:
     """Write graph.onnx and weights into the folder. `exact` keeps everything in float32."""
-    reaches = None if exact else _reaches(weights, layout, tokeniser.encode(_SAMPLE).ids)
+    maxima = None if exact else _channel_maxima(weights, layout, tokeniser.encode(_SAMPLE).ids)
     with (folder / "weights").open("wb") as data:
-        graph = _Graph(weights, layout, data, reaches)
+        graph = _Graph(weights, layout, data, maxima)
         x, by_text = graph.embed()
         for parts in track(layout.layers, "Preparing the encoder", len(layout.layers)):
             x = graph.layer(x, by_text, parts)

@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import shutil
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,13 +14,34 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sasi.encoder.cache import cache_folder, digest
-from sasi.encoder.files import EncoderFiles, Weights, checksum_of, reading_encoder
+from sasi.encoder.files import (
+    EncoderFiles,
+    Weights,
+    change_of,
+    checksum_of,
+    read_adapter,
+    reading_encoder,
+)
 from sasi.errors import SasiError, import_extra
+from sasi.files.own_outputs import file_digest
+from sasi.progress import log
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 _GRAPH_VERSION = 3  # raise it with any change to the graph, so that caches are made anew
+
+_ABOUT = "about.json"
+
+
+@dataclass(frozen=True)
+class Source:
+    """What an encoder is made from."""
+
+    name: str  # on the hub, or a folder
+    layer: int
+    exact: bool  # float32 throughout
+    adapter: Path | None
 
 
 class OnnxRuntime:
@@ -29,7 +51,7 @@ class OnnxRuntime:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        about = self._load("about.json", lambda path: json.loads(Path(path).read_bytes()))
+        about = self._load(_ABOUT, lambda path: json.loads(Path(path).read_bytes()))
         self.checksum: str = about["checksum"]
         self.layer: int = about["layer"]
         self.width: int = about["width"]
@@ -52,8 +74,11 @@ class OnnxRuntime:
 
     @cached_property
     def _session(self) -> Any:
+        # Unless told before its import, it writes a device id and queues events for upload.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()  # Windows' own tracing ignores the variable
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # threads take a batch each, so they never wait
         options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
@@ -74,14 +99,14 @@ class OnnxRuntime:
         return min(cpu_count(), int(asked) if asked.isdecimal() and int(asked) else cpu_count())
 
     def run(self, ids: np.ndarray) -> np.ndarray:
-        # ONNX Runtime's own mean adds in an order that depends on the size of the batch.
-        return self._session.run(None, {"ids": ids})[0].mean(axis=1)
+        """Texts x tokens in; texts x tokens x width out."""
+        return self._session.run(None, {"ids": ids})[0]
 
 
 class TorchRuntime:
     batch_tokens = 4096
 
-    def __init__(self, files: EncoderFiles, device: str) -> None:
+    def __init__(self, files: EncoderFiles, device: str, adapter: Path | None) -> None:
         purpose = f"This {files.config.get('model_type')} encoder on {device}"
         self._torch = torch = import_extra("torch", "neural", purpose)
         library = import_extra("transformers", "neural", purpose)
@@ -99,6 +124,9 @@ class TorchRuntime:
         weights = [w for key, w in model.state_dict().items() if not key.startswith("pooler")]
         samples = (w.flatten()[:: w.numel() // 256 + 1].numpy() for w in weights)
         self.checksum = checksum_of(samples, self.tokeniser)
+        changes = read_adapter(adapter)
+        for key, weight in model.state_dict().items():
+            weight += torch.as_tensor(change_of(changes, key.removesuffix(".weight")))
         contents = hashlib.sha256(f"{self.tokeniser.to_str()}{config.to_json_string()}".encode())
         for weight in weights:
             contents.update(weight.contiguous().numpy())
@@ -113,7 +141,7 @@ class TorchRuntime:
     def run(self, ids: np.ndarray) -> np.ndarray:
         with self._torch.inference_mode():
             states = self._model(input_ids=self._torch.from_numpy(ids).to(self._model.device))
-            return states.last_hidden_state.float().mean(dim=1).cpu().numpy()
+            return states.last_hidden_state.float().cpu().numpy()
 
 
 def choose_device() -> str:
@@ -127,45 +155,61 @@ def choose_device() -> str:
     return "cpu"
 
 
-def prepared_folder(name: str, layer: int, exact: bool) -> Path:
+def prepared_folder(source: Source) -> Path:
     """Where the encoder's graph belongs: WHICH-STATE, so that a changed source gets a new one."""
-    files = []
-    if (source := Path(name)).is_dir():
-        name = str(source.resolve())
-        statuses = ((path.name, path.stat()) for path in sorted(source.iterdir()) if path.is_file())
+    name, files = source.name, []
+    if (folder := Path(name)).is_dir():
+        statuses = ((path.name, path.stat()) for path in sorted(folder.iterdir()) if path.is_file())
         files = [(file, status.st_size, status.st_mtime_ns) for file, status in statuses]
-    which, state = digest(repr((name, layer, exact))), digest(repr((files, _GRAPH_VERSION)))
+    adapter = [_adapter_digest(source.adapter)] if source.adapter else []
+    which = digest(repr((name, source.layer, source.exact, *adapter)))
+    state = digest(repr((files, _GRAPH_VERSION)))
     return cache_folder("encoders") / f"{which.hex()[:16]}-{state.hex()[:8]}"
 
 
-def open_runtime(
-    name: str, layer: int, exact: bool, device: str, folder: Path
-) -> OnnxRuntime | TorchRuntime:
-    if device == "cpu" and folder.is_dir():
+_adapter_digest = cache(file_digest)
+
+
+def _contents(folder: Path) -> str:
+    paths = sorted(path for path in folder.iterdir() if path.name != _ABOUT)
+    return digest(repr(list(map(file_digest, paths)))).hex()
+
+
+def _is_sound(folder: Path) -> bool:
+    try:
+        return json.loads((folder / _ABOUT).read_bytes())["contents"] == _contents(folder)
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+
+
+def open_runtime(source: Source, device: str, folder: Path) -> OnnxRuntime | TorchRuntime:
+    if device == "cpu" and _is_sound(folder):
         return OnnxRuntime(folder)
     from filelock import FileLock
 
     which = folder.name.partition("-")[0]
     # A second process waits here for the first, and then finds the work done.
-    with reading_encoder(name), FileLock(folder.with_name(f"{which}.lock")):
+    with reading_encoder(source.name), FileLock(folder.with_name(f"{which}.lock")):
         if device != "cpu":
-            return TorchRuntime(EncoderFiles(name, layer), device)
-        if not folder.is_dir():
+            return TorchRuntime(EncoderFiles(source.name, source.layer), device, source.adapter)
+        if not _is_sound(folder):
+            if folder.exists():
+                log.warning(f"The prepared encoder in {folder} is damaged; preparing it again.")
             for stale in folder.parent.glob(f"{which}-*"):  # older states, and killed drafts
                 shutil.rmtree(stale)
-            files = EncoderFiles(name, layer)
-            if not _prepare(files, exact, folder):
-                return TorchRuntime(files, device)
+            files = EncoderFiles(source.name, source.layer)
+            if not _prepare(files, source, folder):
+                return TorchRuntime(files, device, source.adapter)
     return OnnxRuntime(folder)
 
 
-def _prepare(files: EncoderFiles, exact: bool, folder: Path) -> bool:
+def _prepare(files: EncoderFiles, source: Source, folder: Path) -> bool:
     """Make the folder, whole or not at all. False if the architecture needs torch."""
     from sasi.encoder.graph import layout_of, write_graph
 
     if (layout := layout_of(files)) is None:
         return False
-    weights, tokeniser = Weights(files.weights_path), files.tokeniser()
+    weights, tokeniser = Weights(files.weights_path, source.adapter), files.tokeniser()
     files.limit(tokeniser, layout.positions)
     words, width = weights.shape(layout.embeddings[0])
     if tokeniser.get_vocab_size() > words:
@@ -175,10 +219,9 @@ def _prepare(files: EncoderFiles, exact: bool, folder: Path) -> bool:
     draft.mkdir()
     try:
         tokeniser.save(str(draft / "tokenizer.json"), pretty=False)
-        write_graph(weights, layout, tokeniser, draft, exact)
-        contents = digest(repr([_file_hash(path) for path in sorted(draft.iterdir())])).hex()
+        write_graph(weights, layout, tokeniser, draft, source.exact)
         about = {"checksum": checksum, "layer": len(layout.layers), "width": width}
-        (draft / "about.json").write_text(json.dumps(about | {"contents": contents}))
+        (draft / _ABOUT).write_text(json.dumps(about | {"contents": _contents(draft)}))
         draft.rename(folder)
     except OSError as error:
         raise SasiError(
@@ -188,8 +231,3 @@ def _prepare(files: EncoderFiles, exact: bool, folder: Path) -> bool:
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return True
-
-
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

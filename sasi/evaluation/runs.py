@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sasi.cores import on_cores
 from sasi.data.targets import Split
 from sasi.errors import SasiError
 from sasi.evaluation.splits import Folds, copies_of
@@ -15,7 +16,6 @@ from sasi.features.texts import Texts
 from sasi.models.model import Model, Predictions, has_seen
 from sasi.models.pipeline import Pipeline
 from sasi.progress import log, track
-from sasi.scoring.cores import on_cores
 from sasi.training.plan import Plan
 from sasi.training.pool import Pool
 from sasi.training.seed import Seed

@@ -7,14 +7,11 @@ from functools import cached_property
 from sasi.data.dataset import PICKED
 from sasi.files.cells import as_name, group_key
 from sasi.files.chunks import Record
-from sasi.files.columns import make_room
-from sasi.finding.reasons import brief_reasons
 from sasi.labelling.pile import Pile, Standing
 from sasi.labelling.store import Question, product_of
-from sasi.reports.page import Quote, quote_in_review
-from sasi.scoring.ranking import SCORE_DECIMALS
-
-_ADDED = ("rank", "score", "sentence", "reasons", "confirmed")
+from sasi.ranking import findings
+from sasi.ranking.rows import ranked_records
+from sasi.reports.page import Quote, quote_finding
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ def hits_of(
     pile: Pile, standing: Standing, labels: Collection[Question], wanted: Filter
 ) -> tuple[list[Hit], list[Hit]]:
     """The confirmed rows, and those that have no label. Near copies stand once."""
-    best, said = standing.ranked.best_sentences, {}
+    best, said = pile.sentences, {}
     # A labelled sentence says more than a verdict on its whole review, so it comes last.
     for label in sorted(labels, key=lambda label: not label.audited):
         if label.sarcastic and (row := pile.row_of(label)) is not None:
@@ -89,23 +86,17 @@ class _Sieve:
         return all(word in text for word in self._words)
 
 
+def _findings(standing: Standing, hits: Sequence[Hit]) -> Iterator[findings.Finding]:
+    plain = [hit.pile.ranker.finding(standing.ranked, hit.row) for hit in hits]
+    return findings.explained(standing.ranked.model, plain)
+
+
 def explained(standing: Standing, hits: Sequence[Hit]) -> list[Quote]:
-    """Slow: the encoder reads each sentence again and again, less a phrase."""
-    rows = [hit.question.row if hit.confirmed else hit.pile.entries[hit.row].row for hit in hits]
-    whys = zip(hits, standing.ranked.model.explain(rows), strict=True)
-    return [quote_in_review(hit.sentence, "", why, []) for hit, why in whys]
+    return list(map(quote_finding, _findings(standing, hits)))
 
 
 def records_of(standing: Standing, hits: Sequence[Hit], whys: Sequence[Quote]) -> Iterator[Record]:
-    """Rows as `find` writes them. Past the `whys`, their reasons are brief."""
-    ranked = standing.ranked
-    for place, hit in enumerate(hits):
-        own = hit.pile.entries[hit.row].record
-        if place < len(whys):
-            reasons = "; ".join(whys[place].reasons)
-        else:
-            reasons = brief_reasons(ranked.parts[hit.row], hit.pile.was_read[hit.row])
-        score = round(float(ranked.scores[hit.row]), SCORE_DECIMALS)
-        added = place + 1, score, hit.sentence, reasons, "yes" if hit.confirmed else ""
-        headings = *_ADDED, *make_room(list(own), _ADDED)
-        yield dict(zip(headings, (*added, *own.values()), strict=True))
+    """Rows as `find` writes them."""
+    records = ranked_records(_findings(standing, hits), len(standing.rows))
+    for hit, record in zip(hits, records, strict=True):
+        yield record | {"confirmed": "yes" if hit.confirmed else ""}

@@ -3,20 +3,19 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sasi.data.dataset import AUDITED, PICKED
-from sasi.features.texts import Texts
+from sasi.detector.shipped import NETWORKS
 from sasi.files.cells import as_name
-from sasi.finding.listing import TELLING_SENTENCE
-from sasi.finding.ranker import Ranked, Ranker
-from sasi.finding.reasons import devices_of
-from sasi.finding.search import Entry
 from sasi.labelling.store import Question, product_of, text_id
+from sasi.ranking.export import sentence_entries
+from sasi.ranking.findings import TELLING_SENTENCE, Entry
+from sasi.ranking.ranker import Ranked, Ranker
 from sasi.text.copies import KnownTexts, copy_groups
 from sasi.training.seed import Seed
 
@@ -30,33 +29,24 @@ class Standing:
     ranked: Ranked
     lessons: Sequence[Question]
     rows: list[int]  # best first
-    sentences: list[int]  # likewise
-    was_read: np.ndarray
-
-    @cached_property
-    def devices(self) -> dict[str, str]:
-        """Of the sentences that the list may show, as far as the encoder has read them."""
-        shown = [*compress(self.ranked.best_sentences, self.was_read)]
-        shown += [each.text for each in self.lessons if each.sarcastic]
-        return dict(zip(shown, devices_of(self.ranked.model, shown), strict=True))
+    devices: dict[str, str]  # by sentence
 
 
 class Pile:
     """Rows go by their place in `entries`. Near copies are one family, and share their label."""
 
     def __init__(self, ranker: Ranker, seed: Seed | None) -> None:
-        self._ranker, self.entries = ranker, ranker.entries
+        self.ranker, self.entries = ranker, ranker.entries
         self.was_read = ranker.was_read
-        self.sketches = Texts([entry.row for entry in self.entries]).sketches
+        self.sketches = ranker.texts.sketches
         self.families: list[int] = copy_groups(self.sketches).tolist()
         self.ids = [text_id(entry.row["text"]) for entry in self.entries]
         self._rows = {id: row for row, id in reversed(list(enumerate(self.ids)))}
-        self._owners: list[int] = ranker.owners.tolist()
-        self._sentence_ids = [text_id(row["text"]) for row in ranker.sentences]
-        self._sentences = {id: place for place, id in enumerate(self._sentence_ids)}
-        vectors = ranker.vectors
-        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        self._directions = (vectors / lengths.clip(min=1e-9)).astype(np.float16)
+        self.sentences = [sentence for sentence, _ in ranker.named]
+        self._sentences = {text_id(text): row for row, text in enumerate(self.sentences)}
+        self._vectors = dict(
+            zip(np.flatnonzero(self.was_read).tolist(), ranker.readings, strict=True)
+        )
         rows = seed.texts.rows if seed else ()
         self.seed = [Question({"text": r} if isinstance(r, str) else r, "seed") for r in rows]
         self.seeded = self.families_of(self.seed)
@@ -70,17 +60,16 @@ class Pile:
         self.stars = list(map(as_name, sorted(stars)))
 
     def rank(self, lessons: Sequence[Question]) -> Standing:
-        ranked = self._ranker.rank([(each.row, bool(each.sarcastic)) for each in lessons])
-        orders = (np.argsort(-s, kind="stable") for s in (ranked.scores, ranked.sentence_scores))
-        rows, sentences = (order.tolist() for order in orders)
-        return Standing(ranked, lessons, rows, sentences, self.was_read)
+        ranked = self.ranker.rank([(each.row, bool(each.sarcastic)) for each in lessons])
+        rows = np.argsort(-ranked.scores, kind="stable").tolist()
+        return Standing(ranked, lessons, rows, dict(self.ranker.named))
 
     def row_of(self, question: Question) -> int | None:
         """The row that a label is about, if the export has it."""
         text, review = question.ids
         if (row := self._rows.get(review, self._rows.get(text))) is not None:
             return row
-        return self._owners[self._sentences[text]] if text in self._sentences else None
+        return self._sentences.get(text)
 
     def families_of(self, questions: Iterable[Question]) -> set[int]:
         return {self.families[row] for row in map(self.row_of, questions) if row is not None}
@@ -88,7 +77,7 @@ class Pile:
     def covered(self, standing: Standing, labels: Collection[Question]) -> set[int]:
         """The families that the seed or these labels speak of, if only by a shared sentence."""
         said = {each.text for each in (*self.seed, *labels) if len(each.text) >= TELLING_SENTENCE}
-        sharing = compress(self.families, map(said.__contains__, standing.ranked.best_sentences))
+        sharing = compress(self.families, map(said.__contains__, self.sentences))
         return self.seeded.union(self.families_of(labels), sharing)
 
     def whole(self, row: int) -> Question:
@@ -102,16 +91,27 @@ class Pile:
         fresh = self._fresh(standing, labels, skipped)
         if not (best := list(islice(fresh, _EXPLORE_AMONG if exploring else 1))):
             return None
-        known = [self._sentences[q.ids[0]] for q in labels if q.ids[0] in self._sentences]
+        known = [row for row in map(self.row_of, labels) if row in self._vectors]
         if exploring and known:
-            ours, theirs = (self._directions[some].astype(np.float32) for some in (best, known))
+            ours, theirs = self._directions([row for row, _ in best]), self._directions(known)
             best = [best[(ours @ theirs.T).max(axis=1).argmin()]]
-        entry = self.entries[self._owners[best[0]]]
-        return Question(self._ranker.sentences[best[0]], PICKED, _place(entry))
+        entry = self.entries[best[0][0]]
+        row = {"source_text": entry.row["text"]} | entry.row | {"text": best[0][1]}
+        return Question(row, PICKED, _place(entry))
+
+    def _directions(self, rows: list[Any]) -> np.ndarray:
+        """Zero for the rows of a second language, whose vectors cannot be compared."""
+        readings = [self._vectors[row] for row in rows]
+        network = NETWORKS[self.ranker.untaught.network]
+        vectors = np.zeros((len(rows), network.head[0].shape[1]), np.float32)
+        for vector, reading in zip(vectors, readings, strict=True):
+            if reading.network is network:
+                vector[:] = network.standardised(np.array([reading.vector]))[0]
+        return vectors
 
     def _fresh(
         self, standing: Standing, labels: Collection[Question], skipped: Collection[str]
-    ) -> Iterator[int]:
+    ) -> Iterator[tuple[int, str]]:
         """Unseen sentences, one of each unseen review; if there is none, those of seen reviews."""
         passed = [key.split("-")[1:] for key in skipped if key.startswith(PICKED)]
         seen = self._seed_ids | {q.ids[0] for q in labels} | {text for text, _ in passed}
@@ -121,11 +121,14 @@ class Pile:
         judged = self.families_of(q for q in (*labels, *self.seed) if q.ids[0] in self._rows)
         for closed in (visited, judged):
             count = len(closed)
-            for place in standing.sentences:
-                family = self.families[self._owners[place]]
-                if family not in closed and self._sentence_ids[place] not in seen:
-                    closed.add(family)
-                    yield place
+            for row in standing.rows:
+                if self.was_read[row] and self.families[row] not in closed:
+                    parts = sentence_entries(standing.ranked.model, self.entries[row])
+                    others = [part.row["text"] for part in parts] if closed is judged else []
+                    unseen = (x for x in (self.sentences[row], *others) if text_id(x) not in seen)
+                    if sentence := next(unseen, ""):
+                        closed.add(self.families[row])
+                        yield row, sentence
             if len(closed) > count:
                 return
 

@@ -11,11 +11,13 @@ import regex
 from sasi.features.view import Span
 from sasi.learners.learner import Measure
 
-# These say more of the reason that has the marked phrase, and add nothing to the score.
-DEVICE, SHARED_PATTERN = DETAILS = "device", "shared pattern"
+UNREAD = "unread"  # the kind of the only reason of a text that the model could not read
 # Reasons that a reader finds beside the text's own words, or in all of them together.
-_SEEN_ELSEWHERE = ("encoder", "wording", "labels", "review", "title", "stars", "column", "model")
-_SLIGHT = 0.1  # of the strongest reason
+_SEEN_ELSEWHERE = (
+    *("encoder", "wording", "tone", "labels", "review", "title", "stars", "column", "model"),
+    UNREAD,
+)
+_SLIGHT, _SLIGHT_PART = 0.1, 0.2  # of the strongest reason; the same among the detector's few parts
 _MOST_PHRASES = 24  # that are tried in one text
 _MOST_WORDS = 200  # the encoder reads no further
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{So}]|\w+(?:['’.,-]\w+)*")
@@ -73,6 +75,12 @@ class Explanation:
     neighbours: tuple[Neighbour, ...]
     punctuation: dict[str, int]
     sentence: Span | None = None  # the most sarcastic one, from a model that reads each
+    cue: Span | None = None  # the words that are not meant; None when unsure
+    complaint: Span | None = None  # the words that say what really went wrong
+    device: str = ""  # such as "mock thanks"
+
+    def quoted(self, span: Span | None) -> str:
+        return self.text[slice(*span)] if span else ""
 
     @property
     def patterns(self) -> tuple[Reason, ...]:
@@ -81,33 +89,30 @@ class Explanation:
     def main_reasons(self, count: int = 3) -> list[Reason]:
         """The strongest reasons for the verdict that a reader can check, each said once."""
         against = self.predicted != self.towards and self.measure not in ("shared", "ranking")
-        sign = -1 if against else 1
+        sign, slight = -1 if against else 1, _SLIGHT_PART if self.measure == "ranking" else _SLIGHT
         chosen: list[Reason] = []
         said: set[int] = set()
         for reason in self.reasons:
-            least = _SLIGHT * abs(chosen[0].contribution) if chosen else 0
-            # A finder's one marked phrase is always worth showing.
-            always = self.measure == "ranking" and reason.spans
+            least = slight * abs(chosen[0].contribution) if chosen else 0
+            # The detector's marked phrases are always worth showing.
+            always = self.measure == "ranking" and (reason.spans or reason.kind == UNREAD)
             if not always and (len(chosen) >= count or sign * reason.contribution <= least):
                 continue
             letters = {place for span in reason.spans for place in range(*span)}
             if (letters and said.isdisjoint(letters)) or reason.kind in _SEEN_ELSEWHERE:
                 chosen.append(reason)
                 said |= letters
-        details = [reason for reason in self.reasons if reason.kind in DETAILS]
-        after = next((place for place, reason in enumerate(chosen, 1) if reason.spans), len(chosen))
-        return [*chosen[:after], *details, *chosen[after:]]
+        return chosen
 
-    def pieces(self, reasons: list[Reason], part: Span | None = None) -> list[tuple[str, bool]]:
-        """The text or a part in pieces, each with whether one of the reasons matched it."""
+    def pieces(self, reasons: list[Reason]) -> list[tuple[str, bool]]:
+        """The text in pieces, each with whether one of the reasons matched it."""
         runs: list[list[int]] = []
         for start, end in sorted(span for reason in reasons for span in reason.spans):
             if runs and not self.text[runs[-1][1] : start].strip():
                 runs[-1][1] = max(runs[-1][1], end)
             else:
                 runs.append([start, end])
-        first, last = part or (0, len(self.text))
-        cuts = [first, *(cut for run in runs for cut in run), last]
+        cuts = [0, *(cut for run in runs for cut in run), len(self.text)]
         pieces = [(self.text[cuts[i] : cuts[i + 1]], i % 2 == 1) for i in range(len(cuts) - 1)]
         return [piece for piece in pieces if piece[0]]
 

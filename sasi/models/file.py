@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
@@ -13,6 +14,7 @@ import numpy as np
 from scipy import sparse
 
 import sasi.features.metadata  # importing a stored class is what registers it
+import sasi.models.format_2_finder
 import sasi.models.pipeline  # noqa: F401
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, replacing
@@ -60,11 +62,12 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else os.fspath(value)
 
 
-def load_model(source: ModelFile) -> Model:
+def load_model(source: ModelFile, encoder: str = "") -> Model:
+    """`encoder` says where the model's encoder now is."""
     name = source if isinstance(source, str | os.PathLike) else "the stream"
     try:
         with Path(name).open("rb") if name is source else nullcontext(source) as stream:
-            return _read(stream)
+            return _read(stream, encoder)
     except FileNotFoundError:
         raise SasiError(f"{name}: no such model file; make one with `sasi train`") from None
     except OSError as error:
@@ -77,7 +80,7 @@ def load_model(source: ModelFile) -> Model:
         ) from error
 
 
-def _read(stream: Any) -> Model:
+def _read(stream: Any, encoder: str) -> Model:
     not_a_model = SasiError("this is not a sasi model file; make one with `sasi train`")
     if stream.read(2) != b"PK":
         raise not_a_model
@@ -93,9 +96,19 @@ def _read(stream: Any) -> Model:
             )
         tree = migrate(header["model"]) if header["sasi_format"] == 1 else header["model"]
         model = _decode(tree, archive, set())
+    if encoder and not sum(part.move_encoder(encoder) for part in _parts(model)):
+        raise SasiError("this model has no encoder; leave out `encoder=`")
     if not isinstance(model, Model):
         raise not_a_model
     return model
+
+
+def _parts(value: Any) -> Iterator[Stored]:
+    if isinstance(value, Stored):
+        yield value
+        value = [getattr(value, field) for field in value.saved_fields.values()]
+    for item in value if isinstance(value, list) else ():
+        yield from _parts(item)
 
 
 def _check_size(size: int) -> None:

@@ -199,7 +199,8 @@ def stars_only() -> Recipe:
 METHODS = {
     "hybrid": "sasi.models.methods:hybrid",
     "encoder": "sasi.models.methods:encoder",
-    "finder": "sasi.finding.training:finder",
+    "builtin": "sasi.detector.training:builtin",
+    "finder": "sasi.detector.training:finder",
     "sasi": "sasi.models.methods:sasi",
     "sasi-2010": "sasi.models.methods:sasi_2010",
     "star-sentiment": "sasi.papers.star_sentiment:star_sentiment",

@@ -1,7 +1,7 @@
 """What every kind of model offers. Commands, estimators and teachers use nothing else."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -10,6 +10,7 @@ from sasi.data.labels import LabelReading
 from sasi.errors import SasiError
 from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import KEPT, Row
+from sasi.learners.calibration import Calibration
 from sasi.models.explanation import Explanation
 from sasi.text.copies import KnownTexts
 
@@ -22,6 +23,20 @@ class Predictions:
     classes: np.ndarray  # indices into `reading.classes`
     scores: np.ndarray  # the probability of the positive class, or among many the predicted one
     levels: np.ndarray | None  # None among many classes
+    empty: np.ndarray | None = None  # true where a text is nothing but markup, if a model tells
+
+    def take(self, rows: np.ndarray) -> "Predictions":
+        return replace(
+            self, **{k: part[rows] for k, part in vars(self).items() if part is not None}
+        )
+
+    @staticmethod
+    def of(decisions: np.ndarray, informed: np.ndarray, calibration: Calibration) -> "Predictions":
+        """Of two classes."""
+        probabilities = calibration.probabilities(decisions)
+        scores, classes = probabilities[:, calibration.positive], calibration.classes(probabilities)
+        levels = calibration.levels(scores)
+        return Predictions(decisions, informed, probabilities, classes, scores, levels)
 
 
 @runtime_checkable
@@ -31,7 +46,10 @@ class Model(Protocol):
     reading: LabelReading
     settings: TextSettings
     record: dict[str, Any]  # the version, method, options and data counts that made it
-    trained_on: KnownTexts | None  # its labelled texts; a format-1 file does not know them
+
+    @property
+    def trained_on(self) -> KnownTexts | None:
+        """Its labelled texts; a format-1 file does not know them."""
 
     @property
     def threshold(self) -> float | None:
@@ -64,6 +82,11 @@ def require_columns(columns: Sequence[str], rows: Sequence[str | Row]) -> None:
                 f"this method needs a '{name}' column, and no row has one; add it (for "
                 f"`sasi explain`: --column {name}=...), or train a model that does without"
             )
+
+
+def gives_verdicts(model: Model) -> bool:
+    """A `finder` that sasi 0.2 saved with no labels only ranks."""
+    return bool(model.record["data"]["rows"]) or model.record["method"] != "finder"
 
 
 def has_seen(model: Model, texts: Texts) -> np.ndarray:

@@ -1,62 +1,89 @@
-"""What both reports share: writing the page, and quoting a text with its reasons."""
+"""What the reports share: writing the page, and quoting a text with its reasons."""
 
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sasi import __version__
+from sasi.detector.own_words import own_words
+from sasi.detector.windows import sentence_spans
 from sasi.files.atomic import PathName, replacing
 from sasi.models.explanation import Explanation
 from sasi.progress import beginning, ending
+from sasi.ranking.findings import Finding
+from sasi.ranking.rows import marks_of, reasons_of
 
 _LONGEST_QUOTE, _LONGEST_NAME, _LEAD_IN, _AROUND = 600, 120, 80, 350
 # Control characters, direction overrides and lone surrogates, none of which can be shown.
 UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+Pieces = list[tuple[str, str]]  # each with its mark: "cue", "complaint", "match" or ""
+
+
 @dataclass(frozen=True)
 class Quote:
-    pieces: list[tuple[str, bool]]  # each with whether a reason matched it
+    """A finding as a reader is shown it."""
+
+    pieces: Pieces
     reasons: list[str]
     facts: list[str]
     before: str = ""
     after: str = ""
 
 
-def quote_in_review(sentence: str, review: str, why: Explanation | None, facts: list[str]) -> Quote:
-    """A sentence with its reasons, and more of the review than the next sentences."""
-    before, _, after = review.partition(sentence) if sentence in review else ("", "", "")
-    reasons = why.main_reasons() if why else []
-    pieces = why.pieces(reasons, why.sentence) if why else [(sentence, False)]
-    return Quote(
-        _cut_down(pieces),
-        [reason.describe() for reason in reasons],
-        facts,
-        ending(before.strip(), _AROUND),
-        beginning(after.strip(), _AROUND),
-    )
+def quote(text: str, why: Explanation | None, facts: list[str]) -> Quote:
+    """The named sentence, with as much more as holds the complaint, and the text around that."""
+    text, marks = (why.text, marks_of(why)) if why else (text, [])
+    first, last = why.sentence if why and why.sentence else (0, len(text))
+    if why and why.complaint:
+        touched = [span for span in sentence_spans(text, "en") if span[1] > why.complaint[0]]
+        ends = (end for _, end in touched if end >= why.complaint[1])
+        first, last = min(first, touched[0][0]), max(last, next(ends, len(text)))
+    before = ending(text[:first].strip(), _AROUND)
+    pieces = []
+    for start, end, mark in marks:
+        pieces += [(text[first:start], ""), (text[start : (first := end)], mark)]
+    pieces = [piece for piece in [*pieces, (text[first:last], "")] if piece[0]]
+    after = beginning(text[last:].strip(), _AROUND)
+    return Quote(_cut_down(pieces), reasons_of(why), facts, before, after)
 
 
-def quote(
-    text: str, why: Explanation | None, facts: list[str], before: str = "", after: str = ""
-) -> Quote:
-    reasons = why.main_reasons() if why else []
-    pieces = why.pieces(reasons) if why else [(text, False)]
-    described = [reason.describe() for reason in reasons]
-    return Quote(_cut_down(pieces), described, facts, ending(before, _LONGEST_NAME), clip(after))
+def quote_finding(finding: Finding) -> Quote:
+    row = finding.entry.row
+    quoted = quote(row["text"], finding.why, _facts(finding))
+    before, sentence, after = own_words(row.get("source_text", "")).partition(row["text"])
+    if not sentence:
+        return quoted
+    before, after = ending(before.strip(), _AROUND), beginning(after.strip(), _AROUND)
+    return replace(quoted, before=before, after=after)
 
 
-def _cut_down(pieces: list[tuple[str, bool]]) -> list[tuple[str, bool]]:
+def _facts(finding: Finding) -> list[str]:
+    entry, why = finding.entry, finding.why
+    row, facts = entry.row, [f"score {finding.score:.2f}"]
+    if why and why.threshold is not None and why.predicted != why.towards:
+        facts.append("not flagged")
+    elif why and why.threshold is None and why.measure != "ranking":
+        facts.append(f"predicted {finding.predicted}")
+    if "stars" in row:
+        facts.append(f"rated {row['stars']:g} of {row['stars_out_of']:g}")
+    facts += [row[key] for key in ("date", "product", "title") if key in row]
+    facts += [f"id {row['id']}"] if "id" in row else []
+    return [*facts, f"{Path(entry.file).name}:{entry.line}"]
+
+
+def _cut_down(pieces: Pieces) -> Pieces:
     """A text of any length, cut down to the part around its first marked word."""
     if sum(len(piece) for piece, _ in pieces) > _LONGEST_QUOTE:
         if len(pieces) > 1 and not pieces[0][1]:
-            pieces[0] = ending(pieces[0][0], _LEAD_IN), False
+            pieces[0] = ending(pieces[0][0], _LEAD_IN), ""
         room, whole, pieces = _LONGEST_QUOTE, pieces, []
-        for piece, marked in whole:
-            pieces.append((clip(piece, room), marked))
+        for piece, mark in whole:
+            pieces.append((clip(piece, room), mark))
             if (room := room - len(piece)) < 0:
                 break
     return pieces

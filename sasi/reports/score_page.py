@@ -9,11 +9,9 @@ from typing import Any
 from sasi.features.metadata import STARS
 from sasi.files.atomic import PathName
 from sasi.files.cells import group_key
-from sasi.files.chunks import Record
-from sasi.files.rows import canonical_row
-from sasi.models.explanation import Explanation
-from sasi.models.model import Model
-from sasi.reports.page import Quote, file_names, quote, write_page
+from sasi.models.model import Model, gives_verdicts
+from sasi.ranking.findings import Finding
+from sasi.reports.page import file_names, quote_finding, write_page
 from sasi.scoring.tally import TOP_IN_REPORT, Count, Tally
 
 _MOST_BARS = 15
@@ -42,13 +40,13 @@ def write_score_report(
     path: PathName,
     model: Model,
     tally: Tally,
-    top: Sequence[tuple[Explanation | None, Record]],
+    top: Sequence[Finding],
     inputs: Iterable[PathName],
 ) -> None:
-    """`top` holds output rows, the likeliest first. `inputs` are the files that were scored."""
+    """`top` are the likeliest, explained. `inputs` are the files that were scored."""
     inputs, reading = list(inputs), model.reading
     two = reading.positive is not None
-    flags = two and bool(model.record["data"]["rows"])  # with no labels, scores only rank
+    flags = two and gives_verdicts(model)
     stars = [
         FlaggedShare(f"{stars} star{'s' * (stars > 1)}", flagged, rows)
         for stars, (rows, flagged) in zip(STARS, tally.stars.T.tolist(), strict=True)
@@ -74,7 +72,7 @@ def write_score_report(
             FlaggedShare(str(reading.classes[index]), rows, tally.rows)
             for index, rows in ([] if two else tally.classes.most_common(_MOST_BARS))
         ],
-        top=[_quote(why, row, two, flags) for why, row in top[:TOP_IN_REPORT]],
+        top=list(map(quote_finding, top[:TOP_IN_REPORT])),
     )
 
 
@@ -98,18 +96,3 @@ def _histogram(tally: Tally) -> dict[str, Any]:
         "bars": list(zip(tally.scores[0].tolist(), heights, strict=True)),
         "marks": [(mark, math.sqrt(mark / tallest)) for mark in sorted(marks)],
     }
-
-
-def _quote(why: Explanation | None, record: Record, two: bool, flags: bool) -> Quote:
-    row = canonical_row(record)
-    facts = [f"score {record['score']:.2f}"]
-    if not two:
-        facts.append(f"predicted {record['predicted']}")
-    elif flags and why and why.predicted != why.towards:
-        facts.append("not flagged")
-    if "stars" in row:
-        facts.append(f"{row['stars']:g} star{'s' * (row['stars'] != 1)}")
-    if "product" in row:
-        facts.append(row["product"])
-    before, after = (str(record.get(side) or "") for side in ("before", "after"))
-    return quote(row["text"], why, facts, before, after)

@@ -1,6 +1,6 @@
-"""The batch function: one piece of an input in, its encoded rows and its findings out."""
+"""The batch function: one piece of an input in, its encoded rows and its totals out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from sasi.cores import on_cores
 from sasi.features.texts import Texts, first_distinct
 from sasi.files.inputs import Input
 from sasi.files.rows import Row
 from sasi.files.writing import Append, RowEncoder
 from sasi.models.model import Predictions, has_seen, require_columns
 from sasi.progress import track
-from sasi.scoring.cores import on_cores
-from sasi.scoring.ranking import (
-    IN_TRAINING,
-    Candidate,
+from sasi.ranking.findings import Leaders, candidates_for, findings_of, is_labelled
+from sasi.ranking.rows import IN_TRAINING
+from sasi.scoring.columns import (
     Columns,
-    Ranking,
     header_only,
     joined,
     reason_columns,
+    row_numbers,
     verdict_columns,
 )
 from sasi.scoring.sources import Job, Passages, Piece, passages_of, pieces_of
@@ -30,34 +30,35 @@ from sasi.scoring.tally import TOP_IN_REPORT, Tally
 
 
 @dataclass
-class Findings:
+class Totals:
     """What a run has seen, in bounded memory: counts, and the likeliest texts."""
 
     predicted: np.ndarray  # how many rows each class got
-    ranking: Ranking
+    leaders: Leaders
     tally: Tally  # empty unless a report was asked for
     empty: int = 0  # rows with no text, and so no prediction
     in_training: int = 0
     skipped_files: int = 0  # already finished; their rows are counted too
 
     @staticmethod
-    def of(job: Job) -> "Findings":
-        ranking = Ranking(max(job.options.top or 0, TOP_IN_REPORT * job.options.report))
-        return Findings(np.zeros(len(job.model.reading.classes), int), ranking, Tally())
+    def of(job: Job) -> "Totals":
+        top = max(job.options.top or 0, TOP_IN_REPORT * job.options.report)
+        leaders = Leaders(top and candidates_for(top))
+        return Totals(np.zeros(len(job.model.reading.classes), int), leaders, Tally())
 
     @property
     def scored(self) -> int:
         return int(self.predicted.sum())
 
-    def count(self, job: Job, rows: list[Row], result: Predictions) -> None:
+    def count(self, job: Job, rows: Sequence[str | Row], result: Predictions) -> None:
         self.predicted += np.bincount(result.classes, minlength=len(self.predicted))
         if job.options.report:
             flagged = result.classes == job.model.reading.positive
             self.tally += Tally.of(rows, result.scores, flagged, result.classes)
 
-    def add(self, later: "Findings") -> None:
+    def add(self, later: "Totals") -> None:
         self.predicted += later.predicted
-        self.ranking.add(later.ranking.best())
+        self.leaders.add(later.leaders.best())
         self.tally += later.tally
         self.empty += later.empty
         self.in_training += later.in_training
@@ -66,50 +67,58 @@ class Findings:
 
 @dataclass
 class ScoredBatch:
-    findings: Findings
+    totals: Totals
     encoded: list[Any]  # in order; from a piece with no encoder, pairs of records and rows
 
 
 def score_inputs(
     job: Job, inputs: Sequence[Input], encode: RowEncoder | None, append: Append, jobs: int | None
-) -> Findings:
+) -> Totals:
     pieces = (piece for each in inputs for piece in pieces_of(each, job.options, encode))
     results = on_cores(partial(score_piece, job), pieces, jobs, job.model.threaded)
     with closing(results):
         return gather(job, track(results, "Scoring batches"), append)
 
 
-def gather(job: Job, results: Iterable[ScoredBatch], append: Append) -> Findings:
+def gather(job: Job, results: Iterable[ScoredBatch], append: Append) -> Totals:
     """Append each result's rows, and add up what they found."""
-    findings = Findings.of(job)
+    totals = Totals.of(job)
     for scored in results:
         for encoded in scored.encoded:
             append(encoded)
-        findings.add(scored.findings)
-    return findings
+        totals.add(scored.totals)
+    return totals
 
 
 def score_piece(job: Job, piece: Piece) -> ScoredBatch:
-    model, findings, encoded = job.model, Findings.of(job), []
-    for passages in passages_of(piece, job.options):
-        places = [place for place, row in enumerate(passages.rows) if row["text"]]
-        rows = [passages.rows[place] for place in places]
-        if piece.opens_file and not findings.scored:
-            require_columns(model.columns, rows)
-        texts = Texts(rows, model.settings)
-        result, seen = model.predict(texts), has_seen(model, texts)
-        verdicts = verdict_columns(model.reading, result, places, len(passages.rows))
-        added = {**passages.source_columns(job.options), **verdicts}
+    model, totals, encoded = job.model, Totals.of(job), []
+    for passages in passages_of(piece, job):
+        places = np.flatnonzero([bool(row["text"]) for row in passages.rows])
+        texts = Texts([passages.rows[place] for place in places.tolist()], model.settings)
+        if piece.opens_file and not totals.scored:
+            require_columns(model.columns, texts.rows)
+        result = model.predict(texts)
+        if result.empty is not None:
+            kept = np.flatnonzero(~result.empty)
+            places, texts, result = places[kept], texts.take(kept), result.take(kept)
+        seen = (is_labelled if job.options.top else has_seen)(model, texts)
         if not job.options.top:
-            encoded.append(_encoded(job, piece, passages, added, np.array(places, int)[seen]))
-        findings.count(job, rows, result)
-        findings.empty += len(passages.rows) - len(rows)
-        findings.in_training += int(seen.sum())
-        if size := findings.ranking.size:
-            order = _ranked(job, result, seen)
-            best = order[first_distinct(texts.sketches[order], size)].tolist()
-            findings.ranking.add(_candidates(passages, places, best, result, texts, added))
-    return ScoredBatch(findings, encoded)
+            verdicts = verdict_columns(model.reading, result, places, len(passages.rows))
+            added = {**passages.source_columns(job.options), **verdicts}
+            if job.options.numbered:
+                added["scored_row"] = row_numbers(len(passages.rows))
+            encoded.append(_encoded(job, piece, passages, added, places[seen]))
+        totals.count(job, texts.rows, result)
+        totals.empty += len(passages.rows) - len(places)
+        totals.in_training += int(seen.sum())
+        if size := totals.leaders.size:
+            order = _ranked(job, result, is_labelled(model, texts))
+            best = order[first_distinct(texts.sketches[order], size)]
+            entries = (
+                passages.entry(place, piece.chunk.name, job.options) for place in places[best]
+            )
+            totals.leaders.add(findings_of(model, entries, texts, result, best))
+    return ScoredBatch(totals, encoded)
 
 
 def _encoded(job: Job, piece: Piece, passages: Passages, added: Columns, seen: np.ndarray) -> Any:
@@ -128,20 +137,3 @@ def _ranked(job: Job, result: Predictions, seen: np.ndarray) -> np.ndarray:
     if job.model.reading.positive is None and (sought := job.sought_class()) is not None:
         order = order[result.classes[order] == sought]
     return order[~seen[order]]
-
-
-def _candidates(
-    passages: Passages,
-    places: list[int],
-    best: list[int],
-    result: Predictions,
-    texts: Texts,
-    added: Columns,
-) -> Iterator[Candidate]:
-    for index in best:
-        place = places[index]
-        cells = {name: column[place] for name, column in added.items()}
-        if passages.around:
-            cells["before"], cells["after"] = passages.around[place]
-        score, sketch = float(result.scores[index]), texts.sketches[index].copy()
-        yield Candidate(score, sketch, passages.rows[place], passages.records[place], cells)

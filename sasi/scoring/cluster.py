@@ -10,7 +10,7 @@ from typing import Any
 from sasi import __version__
 from sasi.errors import SasiError, import_extra
 from sasi.progress import log, track
-from sasi.scoring.batch import Findings, score_piece
+from sasi.scoring.batch import Totals, score_piece
 from sasi.scoring.folder import Task
 from sasi.scoring.sources import Job
 
@@ -18,7 +18,7 @@ CONNECT_SECONDS = 10
 _RESUME = "run the command again, which skips the finished files"
 
 
-def score_on_cluster(job: Job, tasks: Sequence[Task], address: str) -> Findings:
+def score_on_cluster(job: Job, tasks: Sequence[Task], address: str) -> Totals:
     dask = import_extra("dask", "dask", "`scheduler=`")
     distributed = import_extra("distributed", "dask", "`scheduler=`")
     for source in (task.source for task in tasks):  # a worker's note on the columns would be lost
@@ -34,10 +34,10 @@ def score_on_cluster(job: Job, tasks: Sequence[Task], address: str) -> Findings:
         # scheduler can make it again if its holders die, and it goes when this client does.
         shared = client.submit(pickle.loads, pickle.dumps(job), pure=False)
         futures = client.map(score_file, tasks, job=shared, pure=False)
-        findings = Findings.of(job)
+        totals = Totals.of(job)
         try:
             for future in track(futures, "Scoring files", len(futures)):
-                findings.add(future.result())
+                totals.add(future.result())
                 future.release()  # or Dask would run it again if its worker died
         except distributed.KilledWorker as error:
             name = tasks[futures.index(future)].source.name
@@ -51,7 +51,7 @@ def score_on_cluster(job: Job, tasks: Sequence[Task], address: str) -> Findings:
             raise SasiError(
                 f"a worker lacks {error.name}; install it there, and {_RESUME}"
             ) from error
-    return findings
+    return totals
 
 
 def _connect(distributed: Any, address: str) -> Any:
@@ -64,7 +64,7 @@ def _connect(distributed: Any, address: str) -> Any:
         ) from error
 
 
-def score_file(task: Task, job: Job) -> Findings:
+def score_file(task: Task, job: Job) -> Totals:
     """On a worker. It is safe to run twice, as Dask does when a worker dies."""
     if task.recipe["sasi"] != __version__:
         raise SasiError(f"a worker has sasi {__version__}; install {task.recipe['sasi']} there")
@@ -75,4 +75,4 @@ def score_file(task: Task, job: Job) -> Findings:
         )
     task = task.with_input_hashed()
     results = (score_piece(job, piece) for piece in task.pieces(job))
-    return task.earlier_findings(job) or task.write(job, results)
+    return task.earlier_totals(job) or task.write(job, results)

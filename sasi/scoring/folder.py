@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from sasi import __version__
+from sasi.cores import on_cores
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output, drafting, remove_drafts
 from sasi.files.inputs import Input
@@ -25,8 +26,7 @@ from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension, open_bytes
 from sasi.files.writing import encoder_for, writing
 from sasi.models.file import model_bytes
 from sasi.progress import counted, log, track
-from sasi.scoring.batch import Findings, ScoredBatch, gather, score_piece
-from sasi.scoring.cores import on_cores
+from sasi.scoring.batch import ScoredBatch, Totals, gather, score_piece
 from sasi.scoring.sources import Job, Piece, pieces_of
 
 RECEIPTS = ".sasi"
@@ -45,7 +45,7 @@ class Task:
     def with_input_hashed(self) -> "Task":
         return replace(self, recipe=self.recipe | {"input_sha256": _digest(str(self.source.path))})
 
-    def earlier_findings(self, job: Job) -> Findings | None:
+    def earlier_totals(self, job: Job) -> Totals | None:
         """The counts of a finished output. A report needs more, so then nothing is skipped."""
         receipt = _read_receipt(_receipt_of(self.output))
         if job.options.report or receipt.get("recipe") != self.recipe or not self.output.is_file():
@@ -54,37 +54,37 @@ class Task:
             return None
         counts = np.array(receipt["predicted"])
         tallies = {name: receipt[name] for name in ("empty", "in_training")}
-        return replace(Findings.of(job), predicted=counts, skipped_files=1, **tallies)
+        return replace(Totals.of(job), predicted=counts, skipped_files=1, **tallies)
 
     def pieces(self, job: Job) -> Iterator[Piece]:
         return pieces_of(self.source, job.options, encoder_for(self.output))
 
-    def write(self, job: Job, results: Iterable[ScoredBatch]) -> Findings:
+    def write(self, job: Job, results: Iterable[ScoredBatch]) -> Totals:
         if self.edited:
             return gather(job, results, lambda scored: None)
         unchanged = self.output.is_file() and _digest(self.output) == self.replaceable
         check_output(self.output, force=unchanged)
         with writing(self.output, [self.source.path]) as append:
-            findings = gather(job, results, append)
+            totals = gather(job, results, append)
         self.sign(
             output_sha256=_digest(self.output),
-            predicted=findings.predicted.tolist(),
-            empty=findings.empty,
-            in_training=findings.in_training,
+            predicted=totals.predicted.tolist(),
+            empty=totals.empty,
+            in_training=totals.in_training,
         )
-        return findings
+        return totals
 
     def sign(self, **outcome: Any) -> None:
         with drafting(_receipt_of(self.output)) as stream:
             stream.write(json.dumps({"recipe": self.recipe, **outcome}, indent=2).encode())
 
 
-def score_into_folder(job: Job, tasks: Sequence[Task], jobs: int | None = None) -> Findings:
+def score_into_folder(job: Job, tasks: Sequence[Task], jobs: int | None = None) -> Totals:
     """On this machine. The cores share the pieces of all files, whether few or many."""
-    findings, pending = Findings.of(job), []
+    totals, pending = Totals.of(job), []
     for task in track(map(Task.with_input_hashed, tasks), "Checking files", len(tasks)):
-        if earlier := task.earlier_findings(job):
-            findings.add(earlier)
+        if earlier := task.earlier_totals(job):
+            totals.add(earlier)
         else:
             pending.append(task)
     pieces = _pieces_and_ends(job, pending)
@@ -92,8 +92,8 @@ def score_into_folder(job: Job, tasks: Sequence[Task], jobs: int | None = None) 
         on_cores(partial(_score_unless_end, job), pieces, jobs, job.model.threaded)
     ) as results:
         for task in track(pending, "Scoring files", len(pending)):
-            findings.add(task.write(job, iter(results.__next__, None)))
-    return findings
+            totals.add(task.write(job, iter(results.__next__, None)))
+    return totals
 
 
 def _pieces_and_ends(job: Job, tasks: Sequence[Task]) -> Iterator[Piece | None]:

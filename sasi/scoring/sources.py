@@ -1,6 +1,6 @@
 """What to score and how: the job, its pieces, and the passages that each get a score."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ from sasi.files.inputs import Input
 from sasi.files.rows import Row
 from sasi.files.writing import RowEncoder
 from sasi.models.model import Model
-from sasi.text.sentences import split_sentences
+from sasi.ranking.findings import Entry, sentences_for
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class ScoreOptions:
     positive: Any = None  # among many classes, the one to rank
     report: bool = False  # gather what a report needs
     reasons: bool = False  # explain every row
+    numbered: bool = False  # add `scored_row`
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,10 @@ class Piece:
     encode: RowEncoder | None  # None keeps the rows as they are
     opens_file: bool
 
+    @property
+    def drained(self) -> bool:
+        return self.chunk.drained
+
 
 def pieces_of(given: Input, options: ScoreOptions, encode: RowEncoder | None) -> Iterator[Piece]:
     row = 1
@@ -61,34 +66,44 @@ def pieces_of(given: Input, options: ScoreOptions, encode: RowEncoder | None) ->
 
 # A cell stands beside every sentence of its row, unless it is long and its copies would be bulky.
 LONG_CELL, BULKY_COPIES = 1000, 1_000_000
+_SOURCE_COLUMNS = "source_file", "source_row", "sentence_number"
 
 
 @dataclass
 class Passages:
     """The lists run in step, but whole texts have no `sources` and no `around`."""
 
+    lines: Sequence[int]
     records: list[Record] = field(default_factory=list)  # the input's columns
     rows: list[Row] = field(default_factory=list)  # what the model reads
     sources: list[tuple[str, int, int | None]] = field(default_factory=list)
     around: list[tuple[str, str]] = field(default_factory=list)
 
     def source_columns(self, options: ScoreOptions) -> dict[str, Any]:
-        names = ("source_file", "source_row", "sentence_number") if options.sentences else ()
+        names = _SOURCE_COLUMNS if options.sentences else ()
         return {name: [source[n] for source in self.sources] for n, name in enumerate(names)}
 
+    def entry(self, place: int, file: str, options: ScoreOptions) -> Entry:
+        added = {}
+        if options.sentences:
+            cells = *self.sources[place], *self.around[place]
+            added = dict(zip((*_SOURCE_COLUMNS, "before", "after"), cells, strict=True))
+        return Entry(self.rows[place], self.records[place], file, self.lines[place], added)
 
-def passages_of(piece: Piece, options: ScoreOptions) -> Iterator[Passages]:
+
+def passages_of(piece: Piece, job: Job) -> Iterator[Passages]:
     """A piece's passages, a few thousand at a time."""
-    chunk = piece.chunk
+    chunk, options = piece.chunk, job.options
     batch = chunk.read()
     if not options.sentences:
-        yield Passages(batch.records, batch.rows)
+        yield Passages(batch.lines, batch.records, batch.rows)
         return
-    passages, column = Passages(), str(chunk.text_column)
-    pairs = zip(batch.records, batch.rows, strict=True)
-    for row_number, (record, row) in enumerate(pairs, piece.first_row):
+    lines: list[int] = []
+    passages, column = Passages(lines), str(chunk.text_column)
+    rows = zip(batch.lines, batch.records, batch.rows, strict=True)
+    for row_number, (line, record, row) in enumerate(rows, piece.first_row):
         whole = row["text"]
-        sentences = split_sentences(whole, options.language) or [""]
+        sentences = sentences_for(job.model, whole, options.language) or [""]
         heading = column if column in record else find_column(record, [column]) or column
         first = record | {heading: ""}
         later, row = _for_copying(first, row, len(sentences))
@@ -96,7 +111,8 @@ def passages_of(piece: Piece, options: ScoreOptions) -> Iterator[Passages]:
         for number, sentence in enumerate(sentences, 1):
             if len(passages.rows) == CHUNK_ROWS:
                 yield passages
-                passages = Passages()
+                passages = Passages(lines := [])
+            lines.append(line)
             own = (later if number > 1 else first) | {heading: sentence}
             passages.records.append(own if sentence else record)
             passages.rows.append(row | {"text": sentence, "source_text": whole})

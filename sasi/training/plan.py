@@ -9,7 +9,7 @@ from sasi.errors import SasiError
 from sasi.features.metadata import Column, Stacked, Stars, Titles
 from sasi.features.view import View
 from sasi.learners.linear import LinearScores
-from sasi.models.methods import Recipe, find_method, read_settings
+from sasi.models.methods import Recipe, default_settings, find_method, read_settings
 from sasi.models.model import Model
 from sasi.training.pool import Expansion, Pool
 from sasi.training.seed import Seed
@@ -91,6 +91,8 @@ class Plan:
         name, settings = self.expansion.teacher, self.expansion.teacher_settings
         if saved := self.expansion.teacher_model:
             name, settings = saved.record["method"], saved.record["options"]["settings"]
+            known = default_settings(find_method(name))  # an old `finder` has a `layer` too
+            settings = {key: value for key, value in settings.items() if key in known}
         return Plan(name, settings, random_state=self.random_state) if name else None
 
     def options(self) -> dict[str, Any]:

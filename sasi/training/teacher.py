@@ -95,11 +95,11 @@ def find_teacher(plan: Plan, seed: Seed, pool: Pool) -> Teacher | None:
         return (
             Teacher(decide, targets, HeldOut(unseen, decide(texts.take(unseen)))) if fair else None
         )
-    # It knows the seed's labels, so twins that each lack a fold stand in for it.
+    # It knows the seed's labels, so it is cross-validated: trained again without each fold.
     if not (splits := targets.inner_splits(plan.random_state)):
         return None
-    twins = ((fit_unexpanded(own, seed.take(s.train), pool), texts.take(s.test)) for s in splits)
-    held = [_log_odds(twin, targets.scored, test) for twin, test in twins]
+    refits = ((fit_unexpanded(own, seed.take(s.train), pool), texts.take(s.test)) for s in splits)
+    held = [_log_odds(refit, targets.scored, test) for refit, test in refits]
     return Teacher(decide, targets, HeldOut.gather(splits, held))
 
 

@@ -8,9 +8,19 @@ import pytest
 
 from sasi import find, load
 from sasi.files.writing import write_rows
-from sasi.models.explanation import without
 from tests.scoring.files import REVIEWS, read
 
+COLUMNS = [
+    "rank",
+    "score",
+    "predicted",
+    "sentence",
+    "reasons",
+    "cue",
+    "complaint",
+    "device",
+    "reads_positive",
+]
 MOCK = "Oh great, it leaks all over the counter. Thanks so much for the ruined carpet."
 RISKY = "=1+1 <script>alert(1)</script> \x1b[2J Wow, who needs a lid that closes, anyway?"
 EXPORT = [
@@ -36,7 +46,8 @@ def test_the_list_leads_with_rank_sentence_and_reasons_and_keeps_every_column(sa
     rows = read("top.xlsx")
 
     assert [row["reasons"] for row in rows] == [row["reasons"] for row in found]
-    assert "no probability" in run.err and "%" not in run.err
+    assert list(rows[0])[:12] == [*COLUMNS, "Review", "Rating", "input_score"]
+    assert "about 4% of texts" in run.err and "flagged" in run.err
     assert load("finder.sasi").predict_proba(rows[:1])[0, 1] == pytest.approx(
         rows[0]["score"], abs=1e-6
     )
@@ -48,44 +59,27 @@ def test_the_terminal_and_the_page_show_texts_as_text(sasi, export, monkeypatch)
     shown = re.sub(r"\x1b\[\d+m", "", run.out)
     assert shown.startswith(" 1. ") and "«" in shown and "\x1b" not in shown and "script" in shown
     page = Path("top.html").read_text(encoding="utf-8")
-    assert "<mark>" in page and "ruined carpet" in page
+    assert "<mark" in page and "ruined carpet" in page
     assert "&lt;/script&gt;" in page and "<script>" not in page
 
 
-def test_the_parts_add_up_and_the_marked_phrase_raises_the_score(found):
-    for why in found.explanations:
-        parts = [reason.contribution for reason in why.reasons]
-        assert sum(parts) == pytest.approx(why.decision)
-        assert list(map(abs, parts)) == sorted(map(abs, parts), reverse=True)
-        ((start, end),) = (span for reason in why.main_reasons() for span in reason.spans)
-        sentence, offset = why.text[slice(*why.sentence)], why.sentence[0]
-        whole, cut = found.finder.assess(
-            [sentence, without(sentence, (start - offset, end - offset))]
-        ).decisions
-        assert cut < whole
+def test_find_and_score_top_write_the_same_rows(sasi, export):
+    listed = sasi("find", export, "--top", 8).rows
+    assert len(listed) == 8 and listed == sasi("score", "builtin", export, "--top", 8).rows
 
 
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        ("Gee, thanks a lot for the rash, just what I wanted.", "mock thanks"),
-        ("Why would anyone want a kettle that holds water?", "rhetorical question"),
-        ("Nothing says quality like a handle that snaps off.", 'the pattern "nothing '),
-    ],
-)
-def test_a_clear_case_is_given_its_device_or_its_pattern(found, text, said):
-    (why,) = found.finder.explain([text])
-    assert said in "; ".join(reason.describe() for reason in why.main_reasons())
+def test_the_closing_note_counts_the_rows_without_text_apart(sasi, encoder):
+    write_rows("few.csv", [{"text": text} for text in (MOCK, "<br />", "It boils.", " ")])
+    run = sasi("find", "few.csv")
+    assert [row["text"] for row in run.rows] == [MOCK, "It boils."]
+    assert "Listed 2 of 2" in run.err
+    scored = sasi("score", "builtin", "few.csv").rows
+    assert [row["predicted"] for row in scored][:3] == [1, None, 0]
 
 
-def test_a_sincere_text_is_given_neither(found):
-    texts = ["Thanks for the quick delivery.", "Does it come with a charger?", "!", ""]
-    *whys, empty = found.finder.explain(texts)
-    assert empty is None
-    assert not {reason.kind for why in whys for reason in why.reasons} & {
-        "device",
-        "shared pattern",
-    }
+def test_explain_gives_a_verdict_and_the_parts_of_the_score(sasi, encoder):
+    run = sasi("explain", "builtin", MOCK, "--column", "stars=3")
+    assert "Flagged" in run.out and "a high rating: 3 of 5" in run.out and "baseline" in run.out
 
 
 def test_two_outputs_cannot_share_a_name(sasi, export):

@@ -1,6 +1,6 @@
 """Files that users have saved must keep opening. Never write `format-2` again: add a migration.
 
-Its models were trained on the bundled seed and corpus.
+Its models were trained on the bundled seed and corpus, and on the recipe's model-written texts.
 """
 
 import json

@@ -46,6 +46,17 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
 
 
+def test_two_workers_run_the_built_in_detector(sasi, cluster, encoder):
+    address, start_worker = cluster
+    for name in "abc":
+        Path(f"{name}.txt").write_text(f"Thanks for losing parcel {name}.\nIt boils.\n")
+    assert not sasi("score", "builtin", "?.txt", "--out", "here/").code
+    for _ in range(2):
+        start_worker()
+    assert not sasi("score", "builtin", "?.txt", "--out", "there/", "--scheduler", address).code
+    assert len(contents("here")) == 3 and contents("there") == contents("here")
+
+
 def test_a_killed_worker_and_a_late_one_give_the_one_core_output(sasi, cluster):
     address, start_worker = cluster
     for n, rows in enumerate([10, 10, 10_000, 10]):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from sasi import cores
 from sasi.errors import SasiError
-from sasi.scoring import cores
 from tests.scoring.files import numbered, read, train, write
 
 

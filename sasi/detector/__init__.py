@@ -1,0 +1,1 @@
+"""The trained detector: windows, weights, calibration, labels on top, and reasons."""

@@ -1,1 +1,0 @@
-"""Finding sarcasm with few labels or none: the starter, the `finder` model and the two stages."""
