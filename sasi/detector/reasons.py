@@ -26,6 +26,7 @@ _PARTS = (
     ("stars", "a low rating", "a high rating"),
     ("labels", "like your sarcastic examples", "unlike your sarcastic examples"),
 )
+_CLEAR_TONE = 1.0  # log-odds
 _LEAST_MARKED = 0.08  # a score; the tagger knows only sarcasm, and would mark sincere thanks too
 
 
@@ -101,6 +102,8 @@ def _reasons(
             span for span in (tags.cue, tags.complaint) if span and kind == "wording"
         ):
             words = _in_words(reading.text, tags)
+        elif kind == "tone" and 0 < amount < _CLEAR_TONE:
+            words = "the tone has a slight edge"
         elif kind == "stars" and amount:
             words += ": {:g} of {:g}".format(*rating)
         if amount:

@@ -88,7 +88,9 @@ class Explanation:
 
     def main_reasons(self, count: int = 3) -> list[Reason]:
         """The strongest reasons for the verdict that a reader can check, each said once."""
-        against = self.predicted != self.towards and self.measure not in ("shared", "ranking")
+        against = self.predicted != self.towards and self.measure != "shared"
+        if self.measure == "ranking":  # a list shows why a text stands above the usual one
+            against = self.decision < self.baseline and self.threshold is not None
         sign, slight = -1 if against else 1, _SLIGHT_PART if self.measure == "ranking" else _SLIGHT
         chosen: list[Reason] = []
         said: set[int] = set()

@@ -22,7 +22,7 @@ COLUMNS = [
     "reads_positive",
 ]
 MOCK = "Oh great, it leaks all over the counter. Thanks so much for the ruined carpet."
-RISKY = "=1+1 <script>alert(1)</script> \x1b[2J Wow, who needs a lid that closes, anyway?"
+RISKY = "=1+1 <script>alert(1)</script> \x1b[2J Thanks a lot for the lid that never closes."
 EXPORT = [
     {"Review": MOCK, "Rating": 1, "score": 7},
     {"Review": RISKY, "Rating": 2, "score": 8},

@@ -148,7 +148,7 @@ def test_top_is_the_head_of_the_full_ranking_with_reasons_and_context(sasi, mode
     every = sasi("score", model, reviews, "--sentences").rows
     top = sasi("score", model, reviews, reviews, "--sentences", "--top", 10).rows
     expected = sorted(every, key=lambda row: -row["score"])[:10]
-    assert [dict(list(row.items())[:-5]) for row in top] == expected
+    assert [{key: row[key] for key in expected[0]} for row in top] == expected
     assert [row["rank"] for row in top] == list(range(1, 11))
     text_at = {(row["source_row"], row["sentence_number"]): row["text"] for row in every}
     for row in top:

@@ -23,11 +23,12 @@ def scores(model, rows):
 
 
 def test_a_verdict_needs_no_labels_and_says_what_is_not_meant():
-    mock, plain, empty = sasi.detect([f"I ordered it in May. {MOCK}", PLAIN, "<br>"])
+    mock, plain, empty = sasi.detect([f"I ordered it last week. {MOCK}", PLAIN, "<br>"])
     assert mock.sarcastic and mock.sentence == MOCK and mock.device == "mock thanks"
     assert mock.cue.startswith("Thanks") and "losing my parcel" in mock.complaint
     assert mock.reasons[0] == f"mock thanks, «{mock.cue}», about «{mock.complaint}»"
     assert not plain.sarcastic and plain.score < 0.05 and not (plain.cue or plain.device)
+    assert plain.reasons == ("the wording sounds sincere",)
     assert (empty.sarcastic, empty.sentence) == (False, "")
 
 

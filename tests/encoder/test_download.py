@@ -14,7 +14,7 @@ download._PAUSES = 0, 0
 try:
     print(download.download("FacebookAI/roberta-base", print))
 except ValueError as error:
-    print(error)"""
+    print(error, repr(error.__cause__))"""
 FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 
 
