@@ -99,10 +99,11 @@ def test_the_command_writes_every_group_whatever_the_files_order(sasi):
         lambda rows: [{**row, "out_of": None} for row in rows if row["Rating"] == 1],
     ],
 )
-def test_a_part_of_a_list_gives_no_share_of_the_export(part):
+def test_a_part_of_a_list_gives_no_share_of_the_export(part, tmp_path):
     rows = part(found_rows())
     sheet = filled(audit(rows))
-    found = audit(rows, sheet).to_json()
+    found = audit(rows, sheet, report=tmp_path / "part.html").to_json()
+    assert "only a part of the export" in (tmp_path / "part.html").read_text()
     assert "prevalence" not in found and not found["whole"]
     assert found["top"][-1]["rows"] == len(rows) and holds(found["top"][-1], share(rows))
     with pytest.raises(SasiError, match="find --all"):
@@ -135,6 +136,12 @@ def test_a_sorted_sheet_counts_only_if_it_was_labelled_in_the_order_of_its_draw(
     assert sorted(by_stars, key=lambda row: row["audit_id"]) == sheet
     half = sorted(sheet[:100], key=lambda row: row["stars"])
     assert audit(rows, half).figures == audit(rows, sheet[:100]).figures
+
+
+def test_a_longer_sheet_goes_on_from_a_shorter_one():
+    rows = found_rows()
+    short, long = filled(audit(rows, count=50)), filled(audit(rows, count=120))
+    assert audit(rows, [short, long[50:]]).figures == audit(rows, long).figures
 
 
 def test_skipped_rows_widen_the_interval_to_allow_for_either_answer():

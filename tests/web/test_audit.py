@@ -1,6 +1,7 @@
 """One audit for the page and the command, and one that follows a changing export."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -111,3 +112,12 @@ def test_the_figures_stay_when_skipped_reviews_are_asked_again(session):
     assert before.overall.estimate is not None and opened.audit_report() == before
     assert opened.question(audit=True) == skipped[0]
     assert sasi.audit(sasi.find(REVIEWS, all=True), "labels.csv").audit.overall == before.overall
+
+
+def test_a_report_before_any_answer_and_with_every_row_in_training(session):
+    opened = session(data=REVIEWS[:3])
+    answer(opened, "yes", "no", "no")
+    opened.begin_audit()
+    opened.audited().save("early.html")
+    assert "Too few answers to tell how many of the 3" in Path("early.html").read_text()
+    assert len(judge(opened)) == 3 and list(opened.audited().figures) == ["prevalence"]
