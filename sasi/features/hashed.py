@@ -42,11 +42,12 @@ class HashedView(View):
         raise NotImplementedError
 
     def ngrams(self, symbols: np.ndarray) -> Iterator[np.ndarray]:
-        """For each size from 1, the hash of the n-gram at each position."""
+        """For each size from 1, the hash of the n-gram at each position where one fits."""
         hashes = symbols * MULTIPLIER
         yield hashes
         for last in range(1, self.longest):
-            yield combine(hashes[:-last], symbols[last:], hashes[:-last])
+            combine(hashes[:-last], symbols[last:], out=hashes[:-last])
+            yield hashes
 
     def hashes(self, texts: Texts) -> tuple[Blocks, np.ndarray]:
         """What `presence` and `sum_present` take."""
@@ -69,7 +70,8 @@ class HashedView(View):
         columns = np.zeros((1, self.longest - self.shortest + 1, len(symbols) + 1), np.uint32)
         for last, hashes in enumerate(self.ngrams(symbols.astype(np.uint32, copy=False))):
             if (line := last + 1 - self.shortest) >= 0:
-                np.right_shift(hashes, _SPARE_BITS, out=columns[0, line, : len(hashes)])
+                np.right_shift(hashes, _SPARE_BITS, out=columns[0, line, :-1])
+                columns[0, line, -1 - last :] = ABSENT
         return columns
 
     def blocks(self, symbols: np.ndarray, offsets: np.ndarray) -> Blocks:
@@ -84,9 +86,8 @@ class HashedView(View):
                 if last:
                     fits[:-last] &= inside[last:]
                 if (line := last + 1 - self.shortest) >= 0:
-                    masked = fits.copy()
-                    masked[: len(hashes)] &= hashes
-                    np.right_shift(masked.reshape(len(rows), -1), _SPARE_BITS, out=columns[:, line])
+                    masked = (hashes & fits).reshape(len(rows), -1)
+                    np.right_shift(masked, _SPARE_BITS, out=columns[:, line])
             yield rows, columns
 
 

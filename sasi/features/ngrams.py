@@ -133,8 +133,10 @@ class Pairs(HashedView, name="pairs", saves="reach"):
         """Of the first and the last symbol of each n-gram."""
         firsts = symbols * MULTIPLIER
         yield firsts
+        hashes = firsts.copy()
         for last in range(1, self.longest):
-            yield combine(firsts[:-last], symbols[last:])
+            combine(firsts[:-last], symbols[last:], out=hashes[:-last])
+            yield hashes
 
     def clue(self, text: Texts, size: int, position: int) -> Clue:
         stream = text.stream()
