@@ -36,7 +36,7 @@ installed: $(READY)
 
 # CORPORA is a folder of the public corpora; docs/benchmarks.md says which.
 CORPORA ?= ../shared/corpora
-BENCHMARKS ?= find find_speed label speed scale accuracy
+BENCHMARKS ?= feedback themes find find_speed label service speed scale accuracy
 bench: $(READY)
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name $(CORPORA); done

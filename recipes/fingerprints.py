@@ -15,6 +15,6 @@ from sasi.features.texts import Texts
 _FEWEST_WORDS = 6  # anybody may write "Thanks a lot."
 
 if __name__ == "__main__":
-    texts = [text for text, _ in labelled_examples(Path(sys.argv[1]))]
+    texts = [text for text, _ in labelled_examples(Path(sys.argv[1]), foreign=True)]
     telling = [text for text in texts if len(text.split()) >= _FEWEST_WORDS]
     np.save(FOLDER / "training-texts.npy", np.unique(Texts(telling).sketches, axis=0))

@@ -28,10 +28,11 @@ def written() -> Rows:
     return read(ROOT / "recipes" / "written.jsonl")
 
 
-def labelled_examples(data: Path) -> list[tuple[str, float]]:
+def labelled_examples(data: Path, foreign: bool = False) -> list[tuple[str, float]]:
     """Every text with a label, and how sarcastic it is, from 0 to 1."""
     isarcasm = data.parent / "corpora" / "isarcasm-en.train.jsonl"
-    rows = [*starter(), *written(), *read(isarcasm), *read(data / "csc.jsonl")]
+    own = [row for row in written() if foreign or row["language"] == "en"]
+    rows = [*starter(), *own, *read(isarcasm), *read(data / "csc.jsonl")]
     graded = [(row["text"], row["grade"] / 2) for row in read(data / "labelled.jsonl.gz")]
     return graded + [(row["text"], float(row["label"])) for row in rows]
 

@@ -62,7 +62,7 @@ def download(name: str, check_config: Callable[[Path], object]) -> Path:
             raise
         except Exception as error:  # the errors of whichever HTTP library the hub uses
             cause, passes = _cause(error, was_reached=listed is not None)
-            if not (passes and pause):
+            if pause is None or not passes:
                 raise SasiError(
                     f"cannot download the encoder {name!r}: {cause}. Or, on a machine that is "
                     f"online, run `hf download {name} --local-dir encoder`; then copy that folder "

@@ -1,5 +1,6 @@
 """A failed download names its cause. The hub is a mock on the loopback address."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -14,7 +15,7 @@ download._PAUSES = 0, 0
 try:
     print(download.download("FacebookAI/roberta-base", print))
 except ValueError as error:
-    print(error, repr(error.__cause__))"""
+    print(error)"""
 FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 
 
@@ -29,7 +30,7 @@ class Hub(BaseHTTPRequestHandler):
         length = len(body) + 9 * (self.server.cuts and self.path.endswith(FILES[-1]))
         for name, value in {"Content-Length": length, "X-Repo-Commit": "a" * 40}.items():
             self.send_header(name, str(value))
-        self.send_header("ETag", f'"{self.path.rpartition("/")[2]}"')
+        self.send_header("ETag", hashlib.sha256(self.path.encode()).hexdigest())
         self.end_headers()
         if self.command == "GET":
             self.wfile.write(body)
