@@ -47,7 +47,6 @@ def teach(detector: Detector, plan: Plan, seed: Seed, for_export: bool = False) 
     record, labelled = make_record(plan, texts, targets), training_texts(plan, texts, targets)
     if not seed.targets.validates.all():  # picked on the page, where a sentence stands for a review
         texts, targets = _as_reviews(texts, targets)
-        labelled.sketches = np.vstack([labelled.sketches, texts.sketches])
     readings = detector.read(texts)
     parts = detector.parts(readings, texts)
     networks = Counter(reading.network for reading in readings if reading.network)

@@ -14,6 +14,7 @@ from sasi.detector.reading import Reading, read_texts
 from sasi.detector.reasons import explain_readings
 from sasi.detector.shipped import FOLDER, MULTILINGUAL, NETWORKS, Network, network_at
 from sasi.errors import SasiError
+from sasi.features.metadata import stars_of_five
 from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import Row
 from sasi.learners.calibration import Calibration
@@ -29,14 +30,12 @@ THRESHOLD = 0.4
 BASELINE = float(np.log(PREVALENCE / (1 - PREVALENCE)))
 _PARTS = 4
 _BATCH_CHARACTERS, _BATCH_TEXTS = 2_000_000, 10_000
-# Log-odds for the top rating. Up to two stars of five, as with no rating, nothing is taken off.
-_TOP_RATING, _LOW_RATING = -3.0, 0.4
+_EACH_STAR, _FREE_STARS = -1.0, 2  # log-odds for each star above so many, of five
 
 
 def rating_part(texts: Texts) -> np.ndarray:
-    stars, scale = (np.array(texts.column(key, np.nan), float) for key in ("stars", "stars_out_of"))
-    above = np.nan_to_num(stars / scale).clip(_LOW_RATING, 1) - _LOW_RATING
-    return _TOP_RATING * above / (1 - _LOW_RATING)
+    """A low rating adds nothing, so the calibration also holds for texts with no rating."""
+    return _EACH_STAR * (np.nan_to_num(stars_of_five(texts)) - _FREE_STARS).clip(0)
 
 
 def calibration_at(

@@ -17,14 +17,26 @@ STARS = (1, 2, 3, 4, 5)
 _MOSTLY = 0.9
 
 
+def stars_of_five(texts: Texts) -> np.ndarray:
+    """Each row's rating on a scale of five, or NaN."""
+    stars, scale = (np.array(texts.column(key, np.nan), float) for key in ("stars", "stars_out_of"))
+    return stars * 5 / scale
+
+
 @dataclass
-class Stars(View, name="stars"):
+class Stars(View, name="stars", saves="rescales"):
     """One column for each whole number of stars; a row without stars has none."""
+
+    rescales: bool = False  # models of sasi 0.2 took every rating as out of five
 
     needs = ("stars",)
 
+    def fit(self, texts: Texts, targets: Targets) -> None:
+        self.rescales = True
+
     def transform(self, texts: Texts) -> np.ndarray:
-        stars = np.floor(np.array(texts.column("stars", np.nan), float) + 0.5)
+        given = np.array(texts.column("stars", np.nan), float)
+        stars = np.floor((stars_of_five(texts) if self.rescales else given) + 0.5)
         return (stars.clip(STARS[0], STARS[-1])[:, None] == STARS).astype(float)
 
     def describe(self, text: Texts, columns: list[int]) -> list[Clue]:

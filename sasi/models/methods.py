@@ -221,8 +221,8 @@ METHODS = {
     "stars-only": "sasi.models.methods:stars_only",
 }
 
-# They learn nothing from the text, so a corpus has nothing to give them.
-BASELINES = ("majority", "all-positive", "stars-only", "star-sentiment")
+# They learn nothing from texts, so a corpus has nothing to give them.
+BASELINES = ("majority", "all-positive", "stars-only", "star-sentiment", "implicit-display")
 
 # What an ablation compares for a method: settings by row name.
 ABLATIONS = {

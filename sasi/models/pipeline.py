@@ -24,7 +24,7 @@ from sasi.text.hashing import IdIndex
 from sasi.text.ragged import blocks, offsets_of, row_counts
 from sasi.text.word_classes import WordClasses
 
-_BATCH_CHARACTERS, _BATCH_TEXTS = 240_000, 3000
+_BATCH_CHARACTERS, _BATCH_TEXTS = 500_000, 6000
 # Finding a pattern's words is slow, and hundreds match a little. The rest are summed.
 _MOST_NAMED_PATTERNS = 30
 

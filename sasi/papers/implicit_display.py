@@ -10,6 +10,7 @@ import numpy as np
 
 from sasi.data.targets import Targets
 from sasi.errors import SasiError
+from sasi.features.metadata import stars_of_five
 from sasi.features.texts import Texts
 from sasi.features.view import Block, Clue, View
 from sasi.learners.learner import Breakdown, Learner
@@ -54,7 +55,7 @@ class Signs(View, name="implicit-display-signs", saves="lists most_stars"):
         """Tokens x signs: the words that show each sign in their text's best sentence."""
         tokens = texts.tokens
         found = {name: phrases.find(tokens) for name, phrases in self.lists.items()}
-        went_wrong = np.array(texts.column("stars", np.nan), float) < self.most_stars + 0.5
+        went_wrong = stars_of_five(texts) < self.most_stars + 0.5
         went_wrong[tokens.rows[found["mishap"]]] = True
         wrong = went_wrong[tokens.rows]
         breach = found["praise"] & wrong & ~found["expectation"] | found["flouting"]

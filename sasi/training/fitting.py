@@ -98,7 +98,10 @@ def training_texts(plan: Plan, texts: Texts, targets: Targets) -> KnownTexts:
     """The texts whose labels a model has seen, also through those that it stacks or learns from."""
     others = [*plan.stack.values(), plan.expansion.teacher_model]
     known = [model.trained_on.sketches for model in others if model and model.trained_on]
-    return KnownTexts(np.unique(np.concatenate([texts.sketches[~targets.added], *known]), axis=0))
+    own = texts.take(np.flatnonzero(~targets.added))
+    # A review is known by its labelled sentence.
+    reviews = Texts(list(set(filter(None, own.column("source_text")))), texts.settings)
+    return KnownTexts(np.unique(np.concatenate([own.sketches, reviews.sketches, *known]), axis=0))
 
 
 def fit_views(

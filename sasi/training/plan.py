@@ -36,7 +36,6 @@ class Plan:
     prevalence: float | None = None
     expansion: Expansion = field(default_factory=Expansion)
     random_state: int = 0
-    own_trainer: Trainer | None = None  # a user's, which `method` then only names
 
     def __post_init__(self) -> None:
         self.all_settings()
@@ -46,13 +45,11 @@ class Plan:
             raise SasiError(f"`prevalence=` is a share such as 0.02, not {self.prevalence}")
 
     def all_settings(self) -> dict[str, Any]:
-        if self.own_trainer:
-            return {}
         return read_settings(self.method, find_method(self.method), self.settings)
 
     def recipe(self) -> Recipe | Trainer:
         """New, unfitted views and a learner; or the trainer of another kind of model."""
-        recipe = self.own_trainer or find_method(self.method)(**self.all_settings())
+        recipe = find_method(self.method)(**self.all_settings())
         if not (more := self._more_views()):
             return recipe
         if not _is_linear(recipe):
