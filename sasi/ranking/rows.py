@@ -8,7 +8,7 @@ from sasi.files.chunks import Record
 from sasi.files.columns import make_room
 from sasi.models.explanation import Explanation
 from sasi.ranking.findings import Finding
-from sasi.ranking.sentiment import reads_positive
+from sasi.ranking.sentiment import Sentiment
 
 SCORE_DECIMALS = 6
 IN_TRAINING = "in_training"
@@ -42,9 +42,10 @@ def _highlighted(why: Explanation) -> Marked:
     return Marked(why.text[first:last], marks)
 
 
-def finding_columns(finding: Finding) -> Record:
+def finding_columns(finding: Finding, sentiment: Sentiment | None = None) -> Record:
     """What is said of a row, wherever it is shown. Nothing but a score, unless it was read."""
     why, has_text, was_read = finding.why, not isnan(finding.score), finding.predicted is not None
+    sentiment = sentiment or Sentiment.of([finding.entry.row])
     return {
         "score": round(finding.score, SCORE_DECIMALS) if has_text else None,
         "predicted": finding.predicted,
@@ -53,17 +54,22 @@ def finding_columns(finding: Finding) -> Record:
         "cue": why.quoted(why.cue) if why else "",
         "complaint": why.quoted(why.complaint) if why else "",
         "device": why.device if why else "",
-        "reads_positive": reads_positive(finding.entry.row) if was_read else None,
+        "reads_positive": sentiment.reads_positive(finding.entry.row) if was_read else None,
     }
 
 
 def ranked_records(
-    findings: Iterable[Finding], out_of: int, whole: bool = False, labelled: bool = False
+    findings: Iterable[Finding],
+    out_of: int,
+    whole: bool = False,
+    labelled: bool = False,
+    sentiment: Sentiment | None = None,
 ) -> Iterator[Record]:
     """A `whole` ranking has no marked copy of each text, and says which rows were `labelled`."""
     for rank, finding in enumerate(findings, 1):
         entry = finding.entry
-        before = {"rank": None if isnan(finding.score) else rank, **finding_columns(finding)}
+        before: Record = {"rank": None if isnan(finding.score) else rank}
+        before |= finding_columns(finding, sentiment)
         after = dict(entry.added)
         if not whole:
             after["marked"] = marked_text(finding.why, entry.row["text"])

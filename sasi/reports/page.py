@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from sasi.models.explanation import Explanation
 from sasi.progress import beginning, ending
 from sasi.ranking.findings import Finding
 from sasi.ranking.rows import marks_of, reasons_of
+from sasi.summary.groups import percent
+from sasi.summary.summary import Summary
 
 _LONGEST_QUOTE, _LONGEST_NAME, _LEAD_IN, _AROUND = 600, 120, 80, 350
 # Control characters, direction overrides and lone surrogates, none of which can be shown.
@@ -35,7 +38,9 @@ class Quote:
     after: str = ""
 
 
-def quote(text: str, why: Explanation | None, facts: list[str]) -> Quote:
+def quote(
+    text: str, why: Explanation | None, facts: list[str], most: int = _LONGEST_QUOTE
+) -> Quote:
     """The named sentence, with as much more as holds the complaint, and the text around that."""
     text, marks = (why.text, marks_of(why)) if why else (text, [])
     first, last = why.sentence if why and why.sentence else (0, len(text))
@@ -49,12 +54,12 @@ def quote(text: str, why: Explanation | None, facts: list[str]) -> Quote:
         pieces += [(text[first:start], ""), (text[start : (first := end)], mark)]
     pieces = [piece for piece in [*pieces, (text[first:last], "")] if piece[0]]
     after = beginning(text[last:].strip(), _AROUND)
-    return Quote(_cut_down(pieces), reasons_of(why), facts, before, after)
+    return Quote(_cut_down(pieces, most), reasons_of(why), facts, before, after)
 
 
-def quote_finding(finding: Finding) -> Quote:
+def quote_finding(finding: Finding, most: int = _LONGEST_QUOTE) -> Quote:
     row = finding.entry.row
-    quoted = quote(row["text"], finding.why, _facts(finding))
+    quoted = quote(row["text"], finding.why, _facts(finding), most)
     before, sentence, after = own_words(row.get("source_text", "")).partition(row["text"])
     if not sentence:
         return quoted
@@ -76,12 +81,12 @@ def _facts(finding: Finding) -> list[str]:
     return [*facts, f"{Path(entry.file).name}:{entry.line}"]
 
 
-def _cut_down(pieces: Pieces) -> Pieces:
+def _cut_down(pieces: Pieces, most: int) -> Pieces:
     """A text of any length, cut down to the part around its first marked word."""
-    if sum(len(piece) for piece, _ in pieces) > _LONGEST_QUOTE:
+    if sum(len(piece) for piece, _ in pieces) > most:
         if len(pieces) > 1 and not pieces[0][1]:
             pieces[0] = ending(pieces[0][0], _LEAD_IN), ""
-        room, whole, pieces = _LONGEST_QUOTE, pieces, []
+        room, whole, pieces = most, pieces, []
         for piece, mark in whole:
             pieces.append((clip(piece, room), mark))
             if (room := room - len(piece)) < 0:
@@ -93,12 +98,6 @@ def clip(text: object, most: int = _LONGEST_NAME) -> str:
     return beginning(str(text), most)
 
 
-def percent(share: float) -> str:
-    if 0 < share < 0.001:
-        return "under 0.1%"
-    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
-
-
 def file_names(paths: Iterable[PathName]) -> str:
     """Without their folders, since the page is meant to be sent on."""
     names = [Path(path).name if os.fspath(path) != "-" else "standard input" for path in paths]
@@ -106,6 +105,20 @@ def file_names(paths: Iterable[PathName]) -> str:
 
 
 def write_page(path: PathName, template: str, inputs: Iterable[PathName], /, **values: Any) -> None:
+    page = _environment().get_template(template).render(version=__version__, **values)
+    with replacing(path, inputs) as file:
+        file.write(UNSHOWABLE.sub("\ufffd", page).encode())
+
+
+def summary_html(summary: Summary) -> str:
+    """Escaped markup for another page, with no inline style. Its classes are in `style.css`."""
+    return UNSHOWABLE.sub(
+        "\ufffd", _environment().get_template("summary.html").module.show(summary)
+    )
+
+
+@cache
+def _environment() -> Any:
     import jinja2
 
     environment = jinja2.Environment(
@@ -120,7 +133,6 @@ def write_page(path: PathName, template: str, inputs: Iterable[PathName], /, **v
         "percent": percent,
         "number": "{:,.0f}".format,
         "place": "{:.2%}".format,  # a coordinate, as a share of the plot's size
+        "quoted": quote_finding,
     }
-    page = environment.get_template(template).render(version=__version__, **values)
-    with replacing(path, inputs) as file:
-        file.write(UNSHOWABLE.sub("\ufffd", page).encode())
+    return environment

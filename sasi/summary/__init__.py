@@ -1,0 +1,1 @@
+"""What a scored export adds up to: counts, themes and changes."""
