@@ -1,7 +1,7 @@
 """From an export, with few labels or none, to a ranked list of its likeliest sarcasm."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from sasi.api.keywords import LabelOptions, job, sort_keywords
 from sasi.api.planning import TextOptions, corpus_inputs, files_named
 from sasi.api.results import Result, check_apart, check_page, check_table
 from sasi.api.score import usable_jobs
+from sasi.api.summary import Overview, check_grouping, overview
 from sasi.data.corpus import Corpus, read_corpus
 from sasi.data.dataset import read_labelled
 from sasi.detector.labels import CONTRARY, contradicts, teach
@@ -28,7 +29,10 @@ from sasi.ranking.findings import Finding, best_findings, sentences_for
 from sasi.ranking.ranker import Ranker
 from sasi.ranking.rows import ranked_records
 from sasi.ranking.search import DEFAULT_BUDGET, Search, search
-from sasi.reports.page import Quote, file_names, quote_finding, write_page
+from sasi.ranking.sentiment import Sentiment
+from sasi.reports.page import Quote, quote_finding
+from sasi.reports.summary_page import is_workbook, summary_sheet, write_report
+from sasi.summary.tally import in_batches
 from sasi.training.plan import Plan
 from sasi.training.pool import LARGEST_BUDGET, Expansion
 from sasi.training.seed import Seed
@@ -119,6 +123,9 @@ class Found(Result):
     counts: dict[str, int]  # rows with a text, those read, those flagged, labels, and out_of
     corpus: Corpus
     inputs: list[PathName]
+    by: str | None = None
+    date_order: str | None = None
+    _overviews: dict[tuple[str | None, str | None], Overview] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.findings)
@@ -132,21 +139,51 @@ class Found(Result):
 
     def records(self) -> Iterator[Record]:
         whole, labelled = isinstance(self.findings, WholeRanking), bool(self.counts["labels"])
-        return ranked_records(self.findings, self.counts["out_of"], whole, labelled)
+        sentiment = Sentiment.of(finding.entry.row for finding in self.read)
+        themed = self.by == "theme" and self.summary().has_own_themes
+        findings = self._with_themes() if themed else self.findings
+        return ranked_records(findings, self.counts["out_of"], whole, labelled, sentiment)
+
+    def _with_themes(self) -> Iterator[Finding]:
+        for some in in_batches(self.findings):
+            names = self.summary().details.topics.names([finding.entry for finding in some])
+            for finding, name in zip(some, names, strict=True):
+                entry = replace(finding.entry, added={**finding.entry.added, "theme": name})
+                yield replace(finding, entry=entry)
+
+    @job
+    def summary(self, by: str | None = None, date_order: str | None = None) -> Overview:
+        """The flagged rows by a column, "month", "week", "day", "file" or "theme".
+
+        `date_order` is "dmy" or "mdy". Both default to what `find` was given. Rows are counted
+        even where sentences were ranked.
+        """
+        key = by or self.by, date_order or self.date_order
+        if key not in self._overviews:
+            is_whole = self.counts["read"] == self.counts["rows"]
+            corpus = None if is_whole else self.corpus
+            self._overviews[key] = overview(self.detector, self.read, corpus, *key)
+        return self._overviews[key]
+
+    def _best(self, count: int) -> list[Finding]:
+        return [finding for finding in islice(self.findings, count) if finding.why]
 
     def quotes(self, count: int) -> list[Quote]:
         """The first findings as a reader is shown them."""
-        return [quote_finding(finding) for finding in islice(self.findings, count) if finding.why]
+        return list(map(quote_finding, self._best(count)))
 
     @job
     def save(self, path: PathName, force: bool = False) -> None:
-        """Write the rows; or, to a name that ends in .html, the first of them as a page."""
-        if not str(path).lower().endswith((".html", ".htm")):
-            return super().save(path, force)
-        check_page(path, self.inputs, force)
-        values = {"quotes": self.quotes(_QUOTED_IN_A_REPORT), "counts": self.counts}
-        files = file_names(self.corpus.names)
-        return write_page(path, "find.html", self.inputs, files=files, **values)
+        """Write the rows; or, to a name that ends in .html, the summary and the first of them."""
+        check_output(path, self.inputs, force)
+        if str(path).lower().endswith((".html", ".htm")):
+            best = self._best(_QUOTED_IN_A_REPORT)
+            return write_report(path, self.summary().details, best, self.corpus.names, self.inputs)
+        return self._write_rows(path)
+
+    def _write_rows(self, path: PathName) -> None:
+        sheets = summary_sheet(self.summary().details) if is_workbook(path) else None
+        write_rows(path, track(self, "Writing", len(self)), self.inputs, sheets)
 
 
 @job
@@ -157,6 +194,8 @@ def find(
     *,
     all: bool = False,
     sentences: bool = False,
+    by: str | None = None,
+    date_order: str | None = None,
     out: PathName | None = None,
     report: PathName | None = None,
     save: PathName | None = None,
@@ -166,14 +205,16 @@ def find(
     """Rank rows, or with `sentences` their sentences, by the probability that they are sarcastic.
 
     The `top` leave out near copies, and the texts that the labelled `seed` holds. `all` ranks
-    every row. `save` is where to write the model. The other keywords are those of `FindOptions`,
-    and the names of columns.
+    every row. `by` and `date_order` are those of `Found.summary`, for the report and a workbook;
+    `by="theme"` also adds the column `theme`. `save` is where to write the model. The other
+    keywords are those of `FindOptions`, and the names of columns.
     """
     export = Export.open(data, seed, options)
     check_table(out, export.paths, force)
     check_page(report, export.paths, force)
     check_output(save, export.paths, force)
     check_apart(out=out, report=report, save=save)
+    check_grouping(export.corpus, by, date_order)
     wanted = 0 if all or top is None else top
     searched, model, corpus = export.search(wanted), export.detector, export.corpus
     if export.seed:
@@ -201,11 +242,11 @@ def find(
         "labels": len(export.seed or ()),
         "out_of": out_of,
     }
-    found = Found(findings, read, model, counts, corpus, export.paths)
+    found = Found(findings, read, model, counts, corpus, export.paths, by, date_order)
     if save is not None:
         save_model(model, save)
     if out is not None:
-        write_rows(out, track(found, "Writing", len(found)), export.paths)
+        found._write_rows(out)
     if report is not None:
         found.save(report, force)
     log.info(_closing_note(found, blank, export.options.prevalence, [out, report, save]))

@@ -9,6 +9,7 @@ from typing import Any
 from sasi.api.keywords import job, sort_keywords
 from sasi.api.planning import open_model
 from sasi.api.results import Result, check_apart, check_page, check_table
+from sasi.data.groups import Grouper
 from sasi.detector.model import Detector
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName
@@ -21,10 +22,11 @@ from sasi.models.model import Model, gives_verdicts
 from sasi.progress import counted, log
 from sasi.ranking.findings import best_findings
 from sasi.ranking.rows import ranked_records
-from sasi.scoring.batch import Totals, score_inputs
+from sasi.reports.summary_page import is_workbook, summary_sheet, write_report
+from sasi.scoring.batch import TOP_IN_REPORT, Totals, score_inputs
 from sasi.scoring.columns import reason_columns
 from sasi.scoring.sources import Job, ScoreOptions
-from sasi.scoring.tally import TOP_IN_REPORT
+from sasi.summary.summary import Summary, flagged_class
 
 # Rows. A reason takes a hundred times as long as a score, and an encoder's far longer still.
 EXPLAINED_IN_MEMORY, EXPLAINED_BY_AN_ENCODER = 500, 30
@@ -65,6 +67,7 @@ def score(
     out: PathName | None = None,
     reasons: bool | None = None,
     report: PathName | None = None,
+    date_order: str | None = None,
     positive: Any = None,
     encoder: PathName | None = None,
     prevalence: float | None = None,
@@ -79,7 +82,7 @@ def score(
 
     With `out`, the rows are written in a stream. The `top` rows have reasons, and so do the 500
     highest of a result in memory (30 with the method `encoder`); `reasons=True` explains every
-    row, and False none of those.
+    row, and False none of those. `date_order` is "dmy" or "mdy", for the dates in a `report`.
     """
     fitted = open_model(model, encoder, prevalence)
     if isinstance(fitted, Detector) and language != "en":
@@ -95,11 +98,14 @@ def score(
     ):
         check_page(report, read, force)
     check_apart(out=out, report=report)
+    Grouper("day", date_order)  # it checks the order
     if sentences and not any_length:
         _check_length(fitted)
     # A pipe's batches depend on its pace, and the same input must give the same output.
     kept = "-" not in [str(out), *(each.path for each in inputs)]
-    wanted = ScoreOptions(sentences, language, top, positive, bool(report), bool(reasons), kept)
+    has_sheet = bool(top) and is_workbook(out)
+    tallied = bool(report) or has_sheet
+    wanted = ScoreOptions(sentences, language, top, positive, tallied, bool(reasons), kept)
     work, rows = Job(fitted, wanted), None
     if work.sought_class() is None and top:
         log.info("Ranking the surest predictions of any class; `positive=` ranks one.")
@@ -109,19 +115,21 @@ def score(
     elif top:
         totals = score_inputs(work, inputs, list, lambda scored: None, jobs)
         best = best_findings(fitted, totals.leaders.best(), top)
-        rows = list(ranked_records(best, totals.scored))
-        if out is not None:
-            write_rows(out, rows, read)
+        rows = list(ranked_records(best, totals.scored, sentiment=totals.tally.sentiment))
     elif out is None:
         totals, rows = _into_memory(work, inputs, jobs, explain_best=reasons is None)
     else:
         with writing(out, read) as append:
             totals = score_inputs(work, inputs, encoder_for(out), append, jobs)
+    has_flags = flagged_class(fitted, work.sought_class()) is not None
+    noun = "sentence" if sentences else "text"
+    summary = Summary(fitted, totals.tally, has_flags, noun, date_order)
+    if top and out is not None:
+        write_rows(out, rows or [], read, summary_sheet(summary) if has_sheet else None)
     if report:
-        from sasi.reports.score_page import write_score_report
-
         best = best_findings(fitted, totals.leaders.best(), TOP_IN_REPORT)
-        write_score_report(report, fitted, totals.tally, best, [i.path or i.name for i in inputs])
+        names = [each.path or each.name for each in inputs]
+        write_report(report, summary, best, names, read, of_scores=True)
     scores = Scores(rows, _counts(work, totals, out), out, read)
     if hasattr(data, "itertuples") and not (top or sentences):
         scores.index = data.index

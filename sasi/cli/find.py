@@ -3,6 +3,7 @@
 import shutil
 import sys
 import textwrap
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,10 +24,15 @@ from sasi.cli.options import (
 from sasi.progress import beginning, ending
 
 if TYPE_CHECKING:
-    from sasi.api.find import Found
+    from sasi.api.find import Found, Overview
 
 _WIDEST, _AROUND = 100, 110
 _MARKS = {"cue": "«{}»", "complaint": "‹{}›"}
+_MOST_GROUPS = 40
+
+DateOrder = Annotated[
+    str | None, Option(metavar="dmy|mdy", help="How to read a date such as 03/04/2024.")
+]
 
 
 @dataclass
@@ -60,11 +66,16 @@ def command(
     every_row: Annotated[bool, Option("--all", help="Rank every row.")] = False,
     sentences: Annotated[bool, Option("--sentences", help="Rank sentences, not rows.")] = False,
     seed: Seeds = None,
+    by: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Count flags by a column, month, week, day, file or theme."),
+    ] = None,
+    date_order: DateOrder = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the list: .xlsx, .csv, .jsonl, ...")
     ] = None,
     report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Write the list as a page to send on.")
+        Path | None, Option(metavar="FILE.html", help="Write a summary and the list as a page.")
     ] = None,
     save: Annotated[Path | None, Option(metavar="MODEL", help="Write the model.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines on a terminal too.")] = False,
@@ -83,16 +94,42 @@ def command(
         seed or None,
         all=every_row,
         sentences=sentences,
+        by=by,
+        date_order=date_order,
         out=out or (None if to_read else "-"),
         report=report,
         save=save,
         force=force,
         **keywords(finder, columns, labels),
     )
+    width = min(shutil.get_terminal_size().columns, _WIDEST)
     if to_read:
-        say_findings(found, top, min(shutil.get_terminal_size().columns, _WIDEST))
-        if not out:
-            console.note("--out top.xlsx saves the list, and --report top.html makes a page of it.")
+        say_findings(found, top, width)
+    if to_read or by:
+        has_rows = not to_read and str(out or "-") == "-"
+        with redirect_stdout(sys.stderr if has_rows else sys.stdout):
+            _say_summary(found.summary(), width, brief=not (by or report))
+    if to_read and not (out or report):
+        console.note("--out top.xlsx saves the list, and --report top.html adds themes and trends.")
+
+
+def _say_summary(overview: "Overview", width: int, brief: bool) -> None:
+    for sentence in overview.sentences(brief):
+        console.say(textwrap.fill(sentence, width))
+    if overview.by:
+        groups, is_whole = overview.groups, overview.details.is_whole
+        if groups[_MOST_GROUPS:]:
+            groups = overview.details.leading(groups)[:_MOST_GROUPS]
+        headings = [overview.by, "rows", "flagged", *["share flagged"] * is_whole]
+        rows = [
+            [beginning(g.name, _AROUND // 2), f"{g.rows:,}", f"{g.flagged:,}", f"{g.share:.1%}"]
+            for g in groups
+        ]
+        console.say()
+        console.say_table(headings, [row[: len(headings)] for row in rows])
+        if len(groups) < len(overview):
+            console.say(f"These are the {len(groups)} most flagged of {len(overview):,} groups.")
+    console.say("A flag is a model's guess; `sasi audit` estimates the true share.")
 
 
 def say_findings(found: "Found", count: int, width: int) -> None:

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from sasi.cli import console
 from sasi.cli.explain import ModelFlags
+from sasi.cli.find import DateOrder
 from sasi.cli.options import ColumnFlags, Force, Jobs, Language, keywords
 from sasi.errors import SasiError
 from sasi.progress import beginning, ending
@@ -43,6 +44,7 @@ def command(
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Also write a page that sums up the scores.")
     ] = None,
+    date_order: DateOrder = None,
     detector: ModelFlags,
     jobs: Jobs = None,
     scheduler: Annotated[
@@ -69,6 +71,7 @@ def command(
         out=None if as_table else out or "-",
         reasons=reasons,
         report=report,
+        date_order=date_order,
         positive=positive,
         language=language,
         any_length=any_length,

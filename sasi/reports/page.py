@@ -18,6 +18,7 @@ from sasi.ranking.findings import Finding
 from sasi.ranking.rows import marks_of, reasons_of
 from sasi.summary.groups import percent
 from sasi.summary.summary import Summary
+from sasi.summary.tally import Cells
 
 _LONGEST_QUOTE, _LONGEST_NAME, _LEAD_IN, _AROUND = 600, 120, 80, 350
 # Control characters, direction overrides and lone surrogates, none of which can be shown.
@@ -68,17 +69,16 @@ def quote_finding(finding: Finding, most: int = _LONGEST_QUOTE) -> Quote:
 
 
 def _facts(finding: Finding) -> list[str]:
-    entry, why = finding.entry, finding.why
-    row, facts = entry.row, [f"score {finding.score:.2f}"]
+    entry, why, row = finding.entry, finding.why, finding.entry.row
+    facts = [*Cells("day").of([entry], records=False), row.get("product"), row.get("title")]
+    if "stars" in row:
+        facts.append(f"rated {row['stars']:g} of {row['stars_out_of']:g}")
+    facts += [f"id {row['id']}" if "id" in row else "", f"score {finding.score:.2f}"]
     if why and why.threshold is not None and why.predicted != why.towards:
         facts.append("not flagged")
     elif why and why.threshold is None and why.measure != "ranking":
         facts.append(f"predicted {finding.predicted}")
-    if "stars" in row:
-        facts.append(f"rated {row['stars']:g} of {row['stars_out_of']:g}")
-    facts += [row[key] for key in ("date", "product", "title") if key in row]
-    facts += [f"id {row['id']}"] if "id" in row else []
-    return [*facts, f"{Path(entry.file).name}:{entry.line}"]
+    return [*filter(None, facts), f"{Path(entry.file).name}:{entry.line}"]
 
 
 def _cut_down(pieces: Pieces, most: int) -> Pieces:

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from sasi.cores import on_cores
+from sasi.detector.own_words import MOST_CHARACTERS
 from sasi.features.texts import Texts, first_distinct
 from sasi.files.inputs import Input
-from sasi.files.rows import Row
 from sasi.files.writing import Append, RowEncoder
 from sasi.models.model import Predictions, has_seen, require_columns
 from sasi.progress import track
-from sasi.ranking.findings import Leaders, candidates_for, findings_of, is_labelled
+from sasi.ranking.findings import Entry, Finding, Leaders, candidates_for, findings_of, is_labelled
 from sasi.ranking.rows import IN_TRAINING
+from sasi.ranking.sentiment import Sentiment
 from sasi.scoring.columns import (
     Columns,
     header_only,
@@ -26,7 +27,10 @@ from sasi.scoring.columns import (
     verdict_columns,
 )
 from sasi.scoring.sources import Job, Passages, Piece, passages_of, pieces_of
-from sasi.scoring.tally import TOP_IN_REPORT, Tally
+from sasi.summary.summary import flagged_class
+from sasi.summary.tally import Tally
+
+TOP_IN_REPORT = 25
 
 
 @dataclass
@@ -35,7 +39,7 @@ class Totals:
 
     predicted: np.ndarray  # how many rows each class got
     leaders: Leaders
-    tally: Tally  # empty unless a report was asked for
+    tally: Tally  # without a report, nothing but a ranking's sentiment
     empty: int = 0  # rows with no text, and so no prediction
     in_training: int = 0
     skipped_files: int = 0  # already finished; their rows are counted too
@@ -50,16 +54,10 @@ class Totals:
     def scored(self) -> int:
         return int(self.predicted.sum())
 
-    def count(self, job: Job, rows: Sequence[str | Row], result: Predictions) -> None:
-        self.predicted += np.bincount(result.classes, minlength=len(self.predicted))
-        if job.options.report:
-            flagged = result.classes == job.model.reading.positive
-            self.tally += Tally.of(rows, result.scores, flagged, result.classes)
-
     def add(self, later: "Totals") -> None:
         self.predicted += later.predicted
         self.leaders.add(later.leaders.best())
-        self.tally += later.tally
+        self.tally.add(later.tally)
         self.empty += later.empty
         self.in_training += later.in_training
         self.skipped_files += later.skipped_files
@@ -108,7 +106,11 @@ def score_piece(job: Job, piece: Piece) -> ScoredBatch:
             if job.options.numbered:
                 added["scored_row"] = row_numbers(len(passages.rows))
             encoded.append(_encoded(job, piece, passages, added, places[seen]))
-        totals.count(job, texts.rows, result)
+        totals.predicted += np.bincount(result.classes, minlength=len(totals.predicted))
+        if job.options.report:
+            totals.tally.add(_tally(job, piece, passages, places, result))
+        elif job.options.top:
+            totals.tally.sentiment += Sentiment.of(passages.rows)
         totals.empty += len(passages.rows) - len(places)
         totals.in_training += int(seen.sum())
         if size := totals.leaders.size:
@@ -119,6 +121,21 @@ def score_piece(job: Job, piece: Piece) -> ScoredBatch:
             )
             totals.leaders.add(findings_of(model, entries, texts, result, best))
     return ScoredBatch(totals, encoded)
+
+
+def _tally(
+    job: Job, piece: Piece, passages: Passages, places: np.ndarray, result: Predictions
+) -> Tally:
+    """Its sample of rows is kept, so those have no other columns, and long texts are cut."""
+    classes, findings = job.model.reading.classes, []
+    for place, score, predicted in zip(places, result.scores.tolist(), result.classes, strict=True):
+        row = passages.rows[place]
+        row = row | {
+            key: row[key][:MOST_CHARACTERS] for key in ("text", "source_text") if key in row
+        }
+        entry = Entry(row, {}, piece.chunk.name, passages.lines[place])
+        findings.append(Finding(entry, score, classes[predicted]))
+    return Tally.of(findings, flagged_class(job.model, job.sought_class()))
 
 
 def _encoded(job: Job, piece: Piece, passages: Passages, added: Columns, seen: np.ndarray) -> Any:

@@ -1,17 +1,23 @@
-"""Flagged rows by group or by period, and the differences that are beyond chance."""
+"""Flagged rows by group or by period."""
 
 import datetime
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from sasi.data.groups import NO_GROUP, PERIODS, Grouper, Groups
+import numpy as np
 
-_LEVEL = 0.05  # the chance that any of a family of differences is called real when none is
-_FEWEST_TESTED = 5  # flagged rows, on both sides together
+from sasi.data.groups import NO_GROUP, PERIODS, Grouper, Groups
+from sasi.errors import SasiError
+from sasi.ranking.findings import Entry
+from sasi.summary.tally import add_entries
+
 _LONGEST_SPANS = {"day": 21, "week": 120}  # in days; a longer export goes by month
 _SHOWN_PERIODS = 24
+_REAL_YEAR = re.compile("(?:19|20)[0-9][0-9]-")  # 0001 and 9999 stand for no date
 _LABELS = {
     "month": "{0:%b %Y}",
     "week": "the week of {0.day} {0:%b %Y}",
@@ -50,15 +56,16 @@ def names_of(cells: Iterable[str]) -> dict[str, str]:
     return {cell: groups.names[code] for cell, code in zip(cells, groups.codes, strict=True)}
 
 
-def periods_of(dates: Counter, by: str, date_order: str | None, file: str) -> dict[str, str]:
+def periods_of(dates: Counter, by: str, date_order: str | None) -> dict[str, str]:
     """Each spelling's period. It raises where dates are ambiguous, or most cannot be read."""
     # A few repeats let the common spellings outweigh stray cells.
     cells = [date for date, rows in dates.items() for _ in range(min(rows, 10))]
     grouper = Grouper(by, date_order)
-    grouper.add([{"date": cell} for cell in cells], [{}] * len(cells), file)
+    grouper.add([{"date": cell} for cell in cells], [{}] * len(cells))
     groups = grouper.groups()
     assert groups
-    return {cell: groups.names[code] for cell, code in zip(cells, groups.codes, strict=True)}
+    names = [name if _REAL_YEAR.match(name) else NO_GROUP for name in groups.names]
+    return {cell: names[code] for cell, code in zip(cells, groups.codes, strict=True)}
 
 
 def grouped(rows: Mapping, flagged: Mapping, names: Mapping[str, str]) -> list[Group]:
@@ -69,6 +76,19 @@ def grouped(rows: Mapping, flagged: Mapping, names: Mapping[str, str]) -> list[G
     return [Group(name, count, hits[name]) for name, count in totals.items()]
 
 
+def grouped_by(
+    grouper: Grouper, export: Iterable[Entry], flagged: Sequence[Entry]
+) -> list[Group] | None:
+    """In the audit's groups, with periods in order. None if the grouper finds none."""
+    add_entries(grouper, export)
+    add_entries(grouper, flagged)
+    if not (groups := grouper.groups()):
+        return None
+    parts = np.split(groups.codes, [len(groups.codes) - len(flagged)])
+    rows, hits = (np.bincount(codes, minlength=len(groups.names)).tolist() for codes in parts)
+    return [group for group in map(Group, groups.names, rows, hits) if group.rows]
+
+
 @dataclass(frozen=True)
 class Timeline:
     by: str  # "month", "week" or "day"
@@ -77,9 +97,27 @@ class Timeline:
     last_day: datetime.date | None  # None if the dates name no days
 
     @staticmethod
-    def fitting(days: Sequence[datetime.date]) -> str:
-        span = (max(days) - min(days)).days if days else math.inf
-        return next((by for by, longest in _LONGEST_SPANS.items() if span <= longest), "month")
+    def of(
+        rows: Counter, flagged: Counter, by: str | None, date_order: str | None
+    ) -> "Timeline | None":
+        """From the counts of each spelling. By default the period suits the export's span."""
+
+        def dated(period: str) -> tuple[dict[str, str], list[Group]]:
+            names = periods_of(rows, period, date_order)
+            groups = sorted(grouped(rows, flagged, names), key=lambda group: group.name)
+            return names, [group for group in groups if group.name != NO_GROUP]
+
+        days, span = [], math.inf
+        with suppress(SasiError):  # they may still name months
+            days = dated("day")[1]
+        dates = [datetime.date.fromisoformat(day.name) for day in days]
+        if days:  # a few stray dates do not count
+            totals = np.cumsum([day.rows for day in days])
+            first, last = totals.searchsorted([0.01 * totals[-1], 0.99 * totals[-1]])
+            span = (dates[last] - dates[first]).days
+        by = by or next((by for by, most in _LONGEST_SPANS.items() if span <= most), "month")
+        names, groups = dated(by)
+        return Timeline(by, names, groups, max(dates, default=None)) if groups else None
 
     def start(self, name: str) -> datetime.date:
         return datetime.date.fromisoformat(name + "-01" * (self.by == "month"))
@@ -92,13 +130,13 @@ class Timeline:
         """Whether the export may end within its last period."""
         if self.by == "day" or not self.last_day:
             return True
-        next_day = self.last_day + datetime.timedelta(self.last_day < datetime.date.max)
+        next_day = self.last_day + datetime.timedelta(1)
         return next_day.strftime(PERIODS[self.by]) == self.groups[-1].name
 
     @property
     def shown(self) -> list[Group]:
         """The latest periods, with the empty ones between them."""
-        known = {group.name: group for group in self.groups if group.name != NO_GROUP}
+        known = {group.name: group for group in self.groups}
         first, day = self.start(min(known)), self.start(max(known))
         names: dict[str, datetime.date] = {}
         while day >= first and len(names) < _SHOWN_PERIODS:
@@ -106,26 +144,3 @@ class Timeline:
             day -= datetime.timedelta(1)
         shown = [known.get(name) or Group(name, 0, 0) for name in reversed(names)]
         return shown[next(place for place, group in enumerate(shown) if group.rows) :]
-
-    @property
-    def comparisons(self) -> list[tuple[str, str]]:
-        """The last period with the one before it and, if it is unfinished, the last whole one."""
-        names = [group.name for group in self.groups][-3 if self.is_unfinished else -2 :]
-        return list(zip(names, names[1:], strict=False))
-
-
-def beyond_chance(pairs: Sequence[tuple[Group, Group]]) -> list[int]:
-    """The places of the pairs whose shares differ, by Fisher's test with Holm's correction."""
-    from scipy.stats import fisher_exact
-
-    chances = sorted(
-        (fisher_exact([[g.flagged, g.rows - g.flagged] for g in pair]).pvalue, place)
-        for place, pair in enumerate(pairs)
-        if sum(g.flagged for g in pair) >= _FEWEST_TESTED and all(g.rows for g in pair)
-    )
-    found: list[int] = []
-    for chance, place in chances:
-        if chance > _LEVEL / (len(chances) - len(found)):
-            break
-        found.append(place)
-    return found

@@ -2,15 +2,17 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
 from math import ceil
+from typing import TypeVar
 from zlib import crc32
 
 import numpy as np
 
 from sasi.data.groups import Grouper
+from sasi.files.chunks import CHUNK_ROWS
 from sasi.files.rows import Row
 from sasi.ranking.findings import Entry, Finding
 from sasi.ranking.sentiment import Sentiment
@@ -23,15 +25,28 @@ _LONGEST_NAME, _LONGEST_OTHER = 300, 1000
 Tables = defaultdict[str, Counter]  # by "product", "date", ...; "date, product" counts pairs
 
 
+T = TypeVar("T")
+
+
+def in_batches(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, CHUNK_ROWS)), [])
+
+
+def add_entries(grouper: Grouper, entries: Iterable[Entry], records: bool = True) -> None:
+    """Without their `records`, a column that is called `day` or `file` is not taken for those."""
+    for file, own in groupby(entries, lambda entry: entry.file):
+        for some in in_batches(own):
+            grouper.add([e.row for e in some], [e.record if records else {} for e in some], file)
+
+
 class Cells(Grouper):
     """Each row's cell as it is spelled. What a date means is known only after the last one."""
 
     def of(self, entries: Sequence[Entry], records: bool = True) -> list[str]:
         self._spellings.clear()
         del self._codes[:]
-        for file, some in groupby(entries, lambda entry: entry.file):
-            own = list(some)
-            self.add([e.row for e in own], [e.record if records else {} for e in own], file)
+        add_entries(self, entries, records)
         spellings = [spelling[:_LONGEST_NAME] for spelling in self._spellings]
         return [spellings[code] for code in self._codes]
 
@@ -71,13 +86,13 @@ class Tally:
 
     @staticmethod
     def of(
-        read: Sequence[Finding], sought: object, export: Iterable[Sequence[Entry]] | None = None
+        read: Sequence[Finding], sought: object, export: Iterable[Entry] | None = None
     ) -> "Tally":
-        """Those predicted as `sought` are flagged. `export` is in batches, if not all was read."""
+        """Those predicted as `sought` are flagged. `export` is needed if not all was read."""
         tally = Tally(sample=[f for f in read if sought is not None and f.predicted == sought])
         entries, flagged = [f.entry for f in read], [f.entry for f in tally.sample]
-        for tables, batches in (tally.rows, export or [entries]), (tally.flagged, [flagged]):
-            for batch in batches:
+        for tables, some in (tally.rows, export or entries), (tally.flagged, flagged):
+            for batch in in_batches(some):
                 for name, cells in cells_of(batch, pairs=export is None).items():
                     tables[name].update(cells)
         for counts, findings in zip(tally.scores, (read, tally.sample), strict=True):
