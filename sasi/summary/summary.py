@@ -165,10 +165,11 @@ class Summary:
     @property
     def takeaways(self) -> list[str]:
         """What a reader should take away, after the headline."""
-        said = [self.misread]
+        said, sampled = [self.misread], len(self.tally.sample)
         if themes := self.themes[:3]:
             named = (f"“{theme.name}” ({len(theme.members):,})" for theme in themes)
-            said.append(f"The commonest themes are {'; '.join(named)}.")
+            among = f" among those {sampled:,}" * (sampled < self.flagged)
+            said.append(f"The commonest themes{among} are {'; '.join(named)}.")
         if self.is_whole and self.flagged and (products := self.groups("product"))[1:]:
             said.append(standing_out(products))
         return list(filter(None, said + self.changes))

@@ -13,6 +13,7 @@ import regex
 from sklearn.decomposition import NMF
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
+from sasi.detector.languages import language_of
 from sasi.detector.own_words import own_words
 from sasi.ranking.findings import Entry, Finding
 from sasi.summary.groups import Group
@@ -68,7 +69,9 @@ class Themes:
         self._topics = np.zeros((0, 0))
         self._flagged = [finding.entry for finding in flagged]
         distinct = {finding.entry.row["text"]: finding for finding in flagged}
-        self._fit([distinct[text] for text in sorted(distinct)], list(map(_readable, others)))
+        # In another language, the commonest words would be its function words.
+        english = [distinct[text] for text in sorted(distinct) if language_of(text) == "en"]
+        self._fit(english, list(map(_readable, others)))
         topics, members = self._assign(list(map(_document, flagged))), defaultdict(list)
         for topic, finding in zip(topics, flagged, strict=True):
             members[topic].append(finding)
@@ -142,7 +145,7 @@ class Themes:
         name = ", ".join(words := [commonest[stem] for stem in best])
         for first, second in permutations(words, 2):  # "service, customer" is one phrase
             uses = sum(text.count(f"{first} {second}") for text in texts)
-            if 2 * uses > max(spellings[first], spellings[second]):
+            if 2 * uses >= min(spellings[first], spellings[second]):
                 name = ", ".join(
                     f"{first} {second}" if w == first else w for w in words if w != second
                 )

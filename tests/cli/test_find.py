@@ -24,9 +24,12 @@ COLUMNS = [
 MOCK = "Oh great, it leaks all over the counter. Thanks so much for the ruined carpet."
 RISKY = "=1+1 <script>alert(1)</script> \x1b[2J Thanks a lot for the lid that never closes."
 EXPORT = [
-    {"Review": MOCK, "Rating": 1, "score": 7},
-    {"Review": RISKY, "Rating": 2, "score": 8},
-    *({"Review": row["text"], "Rating": row["stars"], "score": 9} for row in REVIEWS[:25]),
+    {"Review": MOCK, "Rating": 1, "score": 7, "id": "A1"},
+    {"Review": RISKY, "Rating": 2, "score": 8, "id": "<script>\x1b[2J"},
+    *(
+        {"Review": row["text"], "Rating": row["stars"], "score": 9, "id": ""}
+        for row in REVIEWS[:25]
+    ),
 ]
 
 
@@ -58,9 +61,10 @@ def test_the_terminal_and_the_page_show_texts_as_text(sasi, export, monkeypatch)
     run = sasi("find", export, "--report", "top.html")
     shown = re.sub(r"\x1b\[\d+m", "", run.out)
     assert shown.startswith(" 1. ") and "«" in shown and "\x1b" not in shown and "script" in shown
+    assert "of 27 texts were flagged" in shown
     page = Path("top.html").read_text(encoding="utf-8")
     assert "<mark" in page and "ruined carpet" in page
-    assert "&lt;/script&gt;" in page and "<script>" not in page
+    assert "&lt;script&gt;" in page and "<script>" not in page
 
 
 def test_find_and_score_top_write_the_same_rows(sasi, export):

@@ -67,7 +67,7 @@ def test_scoring_a_scored_file_loses_no_column(sasi, model):
     assert (once["input_score"], once["input_level"]) == ("mine", "also mine")
     assert (twice["input_input_score"], twice["input_input_level"]) == ("mine", "also mine")
     assert twice["input_score"] == twice["score"] == once["score"]
-    assert len(twice) == len(once) + 3
+    assert len(twice) == len(once) + 4
 
 
 def test_reads_standard_input_files_and_patterns_in_order(sasi, model, monkeypatch):
@@ -117,7 +117,10 @@ def test_mistakes_are_refused_before_anything_is_written(sasi, model, reviews, a
 def test_a_table_with_no_rows_keeps_its_header(sasi, model):
     Path("in.csv").write_text("text,score\n")
     assert sasi("score", model, "in.csv", "--out", "o.csv").code == 0
-    assert Path("o.csv").read_text("utf-8-sig") == "text,input_score,predicted,score,level\n"
+    assert (
+        Path("o.csv").read_text("utf-8-sig")
+        == "text,input_score,predicted,score,level,scored_row\n"
+    )
 
 
 def test_sentences_say_where_they_came_from(sasi, model):
@@ -148,7 +151,7 @@ def test_top_is_the_head_of_the_full_ranking_with_reasons_and_context(sasi, mode
     every = sasi("score", model, reviews, "--sentences").rows
     top = sasi("score", model, reviews, reviews, "--sentences", "--top", 10).rows
     expected = sorted(every, key=lambda row: -row["score"])[:10]
-    assert [{key: row[key] for key in expected[0]} for row in top] == expected
+    assert all(own.items() <= row.items() for own, row in zip(expected, top, strict=True))
     assert [row["rank"] for row in top] == list(range(1, 11))
     text_at = {(row["source_row"], row["sentence_number"]): row["text"] for row in every}
     for row in top:

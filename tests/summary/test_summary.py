@@ -118,6 +118,12 @@ def test_too_little_or_mere_copies_make_no_theme(texts):
     assert summary.themes == [] and "What they are about" not in summary_html(summary)
 
 
+def test_another_language_has_no_themes_of_its_function_words():
+    ends = "otra vez", "esta semana", "en la calle", "como siempre"
+    spanish = complaints(f"Gracias por perder los paquetes que pedí {end}." for end in ends)
+    assert "There are no themes" in summary_html(summary_of(spanish))
+
+
 def test_the_markup_suits_a_strict_policy_and_keeps_text_as_text():
     risky = [f"{text} <script>\u202e" for text in PARCELS]
     page = summary_html(
