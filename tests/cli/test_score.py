@@ -196,7 +196,8 @@ def test_audit_reads_what_score_writes(sasi, reviews, options):
     rows = read("scored.csv")
     run = sasi("audit", "scored.csv", "--out", "sheet.csv", "--count", 30)
     flagged = Counter(row["predicted"] for row in rows)["Sarcastic"]
-    assert f"{flagged} of {len(rows)} rows are flagged" in run.err
+    counts = f"{flagged} of {len(rows)} rows are flagged"
+    assert ("a ranking of 80 rows" if "--top" in options else counts) in run.err
     assert ("only top" in run.err) == ("--top" in options)
     assert {row["text"] for row in read("sheet.csv")} <= {row["text"] for row in rows}
 
