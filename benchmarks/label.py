@@ -20,6 +20,7 @@ from sasi.files.reading import read_records
 from sasi.web.server import serving
 
 LABELS, REVIEWS, PRESSES = 100, 20_000, 40
+GLANCE = 300  # ms; the page takes no answer to a text that it has only just shown
 
 # From the key to the frame that has the next text, by the browser's own clock.
 PRESS = """key => new Promise(resolve => {
@@ -66,8 +67,14 @@ def times(folder):
         session.wait()
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
 
-        def press():
+        def press(pause=GLANCE):
+            page.wait_for_timeout(pause)
             return page.evaluate(PRESS, lots.choice(["yes", "no", "no"]))
+
+        def visit(screen):
+            start = time.perf_counter()
+            page.goto(address.replace("/?", f"/{screen}?"))
+            return 1000 * (time.perf_counter() - start)
 
         for earlier in (0, 500):
             while session.tally().labelled < earlier:
@@ -78,12 +85,15 @@ def times(folder):
             rankings = []
             for _ in range(10):
                 session.wait()
+                page.wait_for_timeout(GLANCE)
                 start = time.perf_counter()
-                press()
+                press(0)
+                page.evaluate("saves")  # a slow save outlasts the next text
                 session.wait()
                 rankings.append(1000 * (time.perf_counter() - start))
             yield earlier, "new ranking", *spread(rankings)
-        page.goto(address.replace("/?", "/audit?"))
+        yield 500, "the Findings screen", *spread([visit("findings") for _ in range(5)])
+        visit("audit")
         yield 500, "next review to audit", *spread([press() for _ in range(150)])
 
 

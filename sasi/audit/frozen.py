@@ -1,6 +1,5 @@
 """The page's audit on disk: the ranking as it stood, in the folder beside the labels file."""
 
-import hashlib
 import io
 import re
 from collections.abc import Sequence
@@ -9,13 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sasi.audit.rows import KEY_PARTS, AuditRows, find_rows, row_ids
-from sasi.audit.sample import ADDED, HEAD, Design, Sample, Skipped, strata_of
+from sasi.audit.rows import KEY_PARTS, AuditRows, find_rows, row_ids, text_id
+from sasi.audit.sample import ADDED, HEAD, Design, Sample, strata_of
 from sasi.data.dataset import AUDITED
 from sasi.errors import SasiError
-from sasi.files.cells import group_key
 
-LONGEST_CELL = 30_000  # characters: what the model reads of a text, and an Excel cell holds
 SKIPPED, SKIPPED_BEFORE = "skipped.txt", "skipped-before.txt"
 _NAME = re.compile(r"audit(?:-([0-9]{1,9}))?\.npz")
 _LEAST_COVERED = 0.25  # of an export's rows; with less, the audit was of another export
@@ -25,17 +22,11 @@ def notes_folder(labels: Path) -> Path:
     return labels.with_name(labels.name + ".sasi")
 
 
-def text_id(text: str) -> str:
-    """The same for a text in the export and once it has been through any kind of file."""
-    spelling = group_key(text.replace("\r\n", "\n")[:LONGEST_CELL])
-    return hashlib.blake2b(spelling.encode(errors="backslashreplace"), digest_size=8).hexdigest()
-
-
 @dataclass(frozen=True)
 class Frozen:
     sample: Sample
     trained: np.ndarray  # whether each row had trained the ranking
-    lessons: set[str]  # the labels that had trained the ranking
+    labels: set[str]  # those that had trained the ranking
     added: int  # rows that the export has gained since
     removed: int
 
@@ -46,13 +37,13 @@ def saved_audits(folder: Path) -> dict[int, Path]:
     return dict(sorted(((int(n[1] or 1), folder / n[0]) for n in names if n), reverse=True))
 
 
-def freeze(rows: AuditRows, lessons: Sequence[str], random_state: int) -> bytes:
+def freeze(rows: AuditRows, labels: Sequence[str], random_state: int) -> bytes:
     content = io.BytesIO()
     np.savez(
         content,
         keys=rows.keys[rows.ranked],
         trained=rows.trained[rows.ranked],
-        lessons=np.array(lessons, "S"),
+        lessons=np.array(labels, "S"),
         random_state=random_state % 2**63,
     )
     return content.getvalue()
@@ -82,14 +73,9 @@ def latest_audit(folder: Path, rows: AuditRows) -> Frozen | None:
         ids = np.append(design.ids, row_ids(rows.keys[added]))
         design = replace(design, strata=strata, shares=shares, ids=ids)
         sample = Sample(rows, design, np.append(places, added), places[present & ~trained])
-        lessons = set(saved["lessons"].astype(str).tolist())
-        return Frozen(
-            sample,
-            np.isin(np.arange(len(rows)), places[trained]),
-            lessons,
-            len(added),
-            int((~present).sum()),
-        )
+        labels = set(saved["lessons"].astype(str).tolist())
+        trained = np.isin(np.arange(len(rows)), places[trained])
+        return Frozen(sample, trained, labels, len(added), int((~present).sum()))
     return None
 
 
@@ -119,10 +105,13 @@ def _text_keys(ids: list[str]) -> np.ndarray:
     return keys
 
 
-def skipped_in(folder: Path) -> Skipped:
-    """The audit's questions that were passed over, also if they are now to be asked again."""
-    paths = [folder / name for name in (SKIPPED, SKIPPED_BEFORE) if (folder / name).is_file()]
-    keys = {key for path in paths for key in path.read_text(errors="replace").split()}
-    texts = [key.split("-")[1] for key in keys if key.startswith(f"{AUDITED}-")]
-    known = set(texts)
-    return Skipped(len(texts), lambda row: text_id(row["text"]) in known)
+def skipped_keys(folder: Path, name: str = SKIPPED) -> set[str]:
+    """They are kept out of the labels file, where they would be rows without a label."""
+    text = (folder / name).read_text(errors="replace") if (folder / name).is_file() else ""
+    return {key for key in text.split() if key.count("-") > 1}
+
+
+def skipped_in(folder: Path) -> list[str]:
+    """The audit's texts that were passed over, also if they are now to be asked again."""
+    keys = skipped_keys(folder) | skipped_keys(folder, SKIPPED_BEFORE)
+    return [key.split("-")[1] for key in keys if key.startswith(AUDITED)]

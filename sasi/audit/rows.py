@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sasi.data.groups import Groups
+from sasi.files.cells import group_key
 from sasi.files.rows import Row
 from sasi.text.hashing import IdIndex, mix
 
+LONGEST_CELL = 30_000  # characters: what the model reads of a text, and an Excel cell holds
 KEY_PARTS = 3  # the text, the stars and the title; 0 stands for none
 _NOT_ALPHANUMERIC = bytes(set(range(128)) - set((string.ascii_letters + string.digits).encode()))
 
@@ -39,6 +41,12 @@ class AuditRows:
     @property
     def untrained(self) -> np.ndarray:
         return self.ranked[~self.trained[self.ranked]]
+
+
+def text_id(text: str) -> str:
+    """How the folder beside a labels file names a text."""
+    spelling = group_key(text.replace("\r\n", "\n")[:LONGEST_CELL])
+    return hashlib.blake2b(spelling.encode(errors="backslashreplace"), digest_size=8).hexdigest()
 
 
 def row_key(row: Row) -> tuple[int, int, int]:

@@ -1,11 +1,11 @@
 """The audit's sample: strata by rank, an order in which to ask, and the answers that count."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from sasi.audit.rows import KEY_PARTS, AuditRows, key_hashes, row_ids
+from sasi.audit.rows import KEY_PARTS, AuditRows, key_hashes, row_ids, text_id
 from sasi.features.texts import Texts
 from sasi.files.rows import Row
 from sasi.text.copies import copy_groups
@@ -134,19 +134,20 @@ class Sample:
         answers[families] = given[given >= 0][firsts]
         return answers
 
-    def reached(self, said: np.ndarray, skipped: "Skipped | None" = None) -> np.ndarray:
+    def reached(self, said: np.ndarray, skipped: Collection[str] = ()) -> np.ndarray:
         """Each row's answer if the labelling reached its turn, and otherwise `NOT_DRAWN`.
 
         Labelling is taken to end where open questions begin to outnumber the answers. Answers
         beyond that are no random sample: they may come from a sorted sheet or an earlier audit.
+        `skipped` has the `text_id` of each question that was passed over on the page.
         """
         given = len(np.unique(key_hashes(self.rows.keys[said >= 0])))
-        questions = self.questions(2 * given + _SLACK + (skipped.count if skipped else 0))
+        questions = self.questions(2 * given + _SLACK + len(skipped))
         answered = self.answers(said, len(questions)) >= 0
         # Rows that were skipped in their turn, or added later, do not end the labelling.
         excused = self.strata[questions] == ADDED
-        if skipped and skipped.count:
-            excused |= np.array([skipped.holds(self.shown[row]) for row in questions])
+        if skipped:
+            excused |= np.isin([text_id(self.shown[at]["text"]) for at in questions], list(skipped))
         balance = np.where(answered, 1, np.where(excused, 0, -_GAP_COST)).cumsum()
         ends = (answered & (balance >= balance.max(initial=0) - _SLACK)).nonzero()[0]
         end = ends[-1] + 1 if len(ends) else 0
@@ -160,14 +161,6 @@ class Sample:
         kept = np.arange(stop) <= last[self.strata[drawn]]
         reached[drawn[kept]] = answers[kept]
         return reached
-
-
-@dataclass(frozen=True)
-class Skipped:
-    """The questions that a person has passed over on the page."""
-
-    count: int
-    holds: Callable[[Row], bool]
 
 
 def said_of(keys: np.ndarray, answers: Mapping[int, bool]) -> np.ndarray:

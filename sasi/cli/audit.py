@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from sasi.cli import console
+from sasi.cli.find import DateOrder
 from sasi.cli.options import ColumnFlags, Force, Json, LabelFlags, RandomState, keywords
 from sasi.errors import SasiError
 
@@ -39,9 +40,7 @@ def command(
             help="The true share by stars, product, month, week, day, file or a column.",
         ),
     ] = None,
-    date_order: Annotated[
-        str | None, Option(metavar="dmy|mdy", help="How to read a date such as 03/04/2024.")
-    ] = None,
+    date_order: DateOrder = None,
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Write the figures as a page to send.")
     ] = None,

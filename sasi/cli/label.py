@@ -10,7 +10,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sasi.cli import console
-from sasi.cli.find import FinderFlags
+from sasi.cli.find import DateOrder, FinderFlags
 from sasi.cli.options import ColumnFlags, LabelFlags, Seeds, keywords
 from sasi.errors import SasiError
 
@@ -32,6 +32,7 @@ def command(
     no_browser: Annotated[
         bool, Option("--no-browser", help="Print the address, but do not open it.")
     ] = False,
+    date_order: DateOrder = None,
     finder: FinderFlags,
     columns: ColumnFlags,
     labels: LabelFlags,
@@ -42,9 +43,8 @@ def command(
     from sasi.api.label import label
     from sasi.web.server import serving
 
-    session = label(
-        [Path(name) for name in files], out, seed or None, **keywords(finder, columns, labels)
-    )
+    options = keywords(finder, columns, labels) | {"date_order": date_order}
+    session = label([Path(name) for name in files], out, seed or None, **options)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with session, serving(session, port, console.as_flags) as address:
         console.say(address)

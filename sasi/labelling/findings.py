@@ -1,102 +1,87 @@
-"""The ranked list as a person reads it: confirmed rows apart, filtered, and with reasons."""
+"""The page's list: that of `find`, among the rows that pass a filter."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sasi.data.dataset import PICKED
 from sasi.files.cells import as_name, group_key
-from sasi.files.chunks import Record
-from sasi.labelling.pile import Pile, Standing
-from sasi.labelling.store import Question, product_of
-from sasi.ranking import findings
-from sasi.ranking.rows import ranked_records
-from sasi.reports.page import Quote, quote_finding
+from sasi.labelling.questions import Picker
+from sasi.labelling.search import Search, searched_text
+from sasi.labelling.store import Question
+from sasi.ranking.findings import Finding, best_findings
+from sasi.ranking.ranker import Ranking
+from sasi.ranking.rows import IN_TRAINING
 
 
 @dataclass(frozen=True)
 class Filter:
-    """An empty field lets all through. `search` and `product` match any part, in any case."""
+    """An empty field lets all through. Judged rows are listed if `confirmed` or searched for."""
 
     search: str = ""
     product: str = ""
     stars: str = ""
     device: str = ""
+    confirmed: bool = False
 
 
-@dataclass(frozen=True)
-class Hit:
-    """A row of the list. `rank` counts from 1 among the confirmed, or among the others."""
-
-    pile: Pile
-    row: int
-    rank: int
-    sentence: str
-    confirmed: bool
+class FindingsList:
+    def __init__(self, picker: Picker) -> None:
+        self._picker, self._ranker = picker, picker.ranker
+        rows = self._rows = [entry.row for entry in picker.ranker.entries]
+        self._columns = {
+            "product": [row.get("product") or row.get("group", "") for row in rows],
+            "stars": [as_name(row["stars"]) if "stars" in row else "" for row in rows],
+            "device": picker.ranker.devices,
+        }
+        # The values that a `Filter` can usefully take, the commonest first.
+        self.choices = {
+            name: [value for value, _ in Counter(column).most_common() if value]
+            for name, column in self._columns.items()
+        }
+        self.choices["stars"].sort(key=float)
 
     @cached_property
-    def question(self) -> Question:
-        row = self.pile.entries[self.row].row
-        review = row.get("source_text") or row["text"]
-        return Question(row | {"text": self.sentence, "source_text": review}, PICKED)
+    def _searched(self) -> list[str]:
+        return list(map(searched_text, self._rows))
+
+    def best(
+        self, ranking: Ranking, labels: Collection[Question], wanted: Filter, top: int | None
+    ) -> list[Finding]:
+        said, search = self._answers(labels), Search(wanted.search)
+        places = [
+            place for place in range(len(self._rows)) if said.get(place) or not wanted.confirmed
+        ]
+        for name, column in self._columns.items():
+            if value := group_key(getattr(wanted, name)):
+                keys = {choice: group_key(choice) for choice in self.choices[name]}
+                # A whole name means that product alone, though it be part of another's.
+                fitting = {choice for choice, key in keys.items() if key == value}
+                fitting = fitting or {x for x in keys if name == "product" and value in keys[x]}
+                places = [place for place in places if column[place] in fitting]
+        if search.patterns:
+            places = [place for place in places if search.finds(self._searched[place])]
+        if not (judged := bool(search.patterns or wanted.confirmed)):
+            places = [place for place in places if self._ranker.was_read[place]]
+        findings = [self._ranker.finding(ranking, place) for place in places]
+        if judged:
+            findings = [_judged(x, said.get(at)) for at, x in zip(places, findings, strict=True)]
+        best = best_findings(ranking.model, findings, top or len(findings), labelled=judged)
+        # At the list's end, a score may be too low for the device to be named.
+        return [x for x in best if not wanted.device or (x.why and x.why.device)]
+
+    def _answers(self, labels: Collection[Question]) -> dict[int, bool]:
+        """By row: yes if any answer about it is. A copy with other stars has its own answer."""
+        said = {}
+        for label in sorted(labels, key=lambda label: bool(label.sarcastic)):
+            for place in self._picker.places_of(label.key):
+                stars = self._rows[place].get("stars")
+                if label.row.get("stars", stars) == stars:
+                    said[place] = bool(label.sarcastic)
+        return said
 
 
-def hits_of(
-    pile: Pile, standing: Standing, labels: Collection[Question], wanted: Filter
-) -> tuple[list[Hit], list[Hit]]:
-    """The confirmed rows, and those that have no label. Near copies stand once."""
-    best, said = pile.sentences, {}
-    # A labelled sentence says more than a verdict on its whole review, so it comes last.
-    for label in sorted(labels, key=lambda label: not label.audited):
-        if label.sarcastic and (row := pile.row_of(label)) is not None:
-            said[row] = best[row] if label.audited else label.text
-    confirmed: list[Hit] = []
-    others: list[Hit] = []
-    listed, ranks = pile.covered(standing, labels), [0, 0]
-    passes = _Sieve(pile, standing, wanted)
-    for row in standing.rows:
-        if (sure := row in said) or pile.families[row] not in listed:
-            listed.add(pile.families[row])
-            ranks[sure] += 1
-            if passes(row, sentence := said.get(row, best[row])):
-                (confirmed if sure else others).append(Hit(pile, row, ranks[sure], sentence, sure))
-    return confirmed, others
-
-
-class _Sieve:
-    def __init__(self, pile: Pile, standing: Standing, wanted: Filter) -> None:
-        self._pile, self._standing, self._wanted = pile, standing, wanted
-        self._words, self._product = wanted.search.casefold().split(), group_key(wanted.product)
-        # A whole name means that product alone, though it be part of another's.
-        self._whole = self._product in map(group_key, pile.products)
-
-    def __call__(self, place: int, sentence: str) -> bool:
-        row, wanted = self._pile.entries[place].row, self._wanted
-        if wanted.stars and as_name(row.get("stars")) != wanted.stars:
-            return False
-        if wanted.device and self._standing.devices.get(sentence) != wanted.device:
-            return False
-        if self._product:
-            product = group_key(product_of(row) or "")
-            if not (product == self._product if self._whole else self._product in product):
-                return False
-        if not self._words:
-            return True
-        text = f"{row['text']} {row.get('title', '')} {product_of(row) or ''}".casefold()
-        return all(word in text for word in self._words)
-
-
-def _findings(standing: Standing, hits: Sequence[Hit]) -> Iterator[findings.Finding]:
-    plain = [hit.pile.ranker.finding(standing.ranked, hit.row) for hit in hits]
-    return findings.explained(standing.ranked.model, plain)
-
-
-def explained(standing: Standing, hits: Sequence[Hit]) -> list[Quote]:
-    return list(map(quote_finding, _findings(standing, hits)))
-
-
-def records_of(standing: Standing, hits: Sequence[Hit], whys: Sequence[Quote]) -> Iterator[Record]:
-    """Rows as `find` writes them."""
-    records = ranked_records(_findings(standing, hits), len(standing.rows))
-    for hit, record in zip(hits, records, strict=True):
-        yield record | {"confirmed": "yes" if hit.confirmed else ""}
+def _judged(finding: Finding, sarcastic: bool | None) -> Finding:
+    answer = {True: "yes", False: "no", None: ""}[sarcastic]
+    added = {"confirmed": answer, IN_TRAINING: finding.in_training}
+    return replace(finding, entry=replace(finding.entry, added=added))

@@ -8,7 +8,7 @@ import hashlib
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -18,8 +18,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from sasi.audit.frozen import LONGEST_CELL, notes_folder, text_id
-from sasi.audit.rows import row_key
+from sasi.audit.frozen import notes_folder
+from sasi.audit.rows import LONGEST_CELL, row_key, text_id
 from sasi.audit.sheet import ID_COLUMN
 from sasi.data.dataset import AUDITED, PICKED, read_labelled
 from sasi.data.labels import LabelReading, label_key
@@ -34,13 +34,8 @@ from sasi.files.rows import Row
 from sasi.files.writing import encoder_for, write_rows
 from sasi.progress import counted, log
 
-_CONTEXT = "stars stars_out_of title product group company book author source_text"
+_CONTEXT = "stars stars_out_of title product group company book author date id source_text"
 _LOCK_SECONDS = 10
-
-
-def product_of(row: Row) -> str | None:
-    """Its name, or else whatever id groups the rows."""
-    return row.get("product") or row.get("group")
 
 
 def _cell(value: Any) -> Any:
@@ -68,23 +63,20 @@ class Question:
         return self.row.get("source_text") or self.text
 
     @property
-    def product(self) -> str | None:
-        return product_of(self.row)
-
-    @property
     def audited(self) -> bool:
         return self.source == AUDITED
 
     @cached_property
-    def ids(self) -> tuple[str, str]:
-        return text_id(self.text), text_id(self.review)
-
-    @cached_property
     def key(self) -> str:
         """In an audit, the same text with other stars or another title is another question."""
+        ids = f"{text_id(self.text)}-{text_id(self.review)}"
         if self.audited:
-            return "-".join([AUDITED, *self.ids, "{1:x}.{2:x}".format(*row_key(self.row))])
-        return "-".join([PICKED, *self.ids])
+            return "{}-{}-{:x}.{:x}".format(AUDITED, ids, *row_key(self.row)[1:])
+        return f"{PICKED}-{ids}"
+
+    def is_among(self, keys: Container[str]) -> bool:
+        """An audit's older keys lack the last part."""
+        return self.key in keys or self.key.rpartition("-")[0] in keys
 
 
 @dataclass(frozen=True)
@@ -169,6 +161,11 @@ class LabelsFile:
                 with self.locked():
                     self._save(self._table)
 
+    def training_labels(self) -> list[tuple[Row, bool]]:
+        """As `find` reads them for a seed: in the file's order, and without the audit's."""
+        given = (x for x in self._table.questions if x.sarcastic is not None and x.text)
+        return [(x.row | {"source": x.source}, bool(x.sarcastic)) for x in given if not x.audited]
+
     def _keep_overwritten(self) -> None:
         """An editor that was opened earlier saves a stale copy, also while no session runs."""
         with self.locked(), tempfile.TemporaryDirectory() as scratch:
@@ -240,12 +237,6 @@ class LabelsFile:
             log.info(f"{self.name} was written by another program; {self.folder / name} is a copy.")
             self._foreign = None
         _write(self.path, table.records)
-        with suppress(OSError):  # the new name should outlive a power cut, where folders sync
-            folder = os.open(self.path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
         self._note_last_saved()
         self._take(table, self._stamp_now())
 

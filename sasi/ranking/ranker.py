@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from sasi.data.corpus import Corpus
+from sasi.data.dataset import PICKED, SUGGESTED
 from sasi.data.targets import Targets
 from sasi.detector.labels import teach
 from sasi.detector.model import Detector
@@ -14,22 +14,29 @@ from sasi.detector.reasons import tags_of
 from sasi.features.texts import Texts
 from sasi.files.rows import Row
 from sasi.ranking.export import estimated_scores
-from sasi.ranking.findings import Finding, entries_of
+from sasi.ranking.findings import Finding, entries_of, explained, is_labelled
 from sasi.ranking.search import Search
 from sasi.training.plan import Plan
 from sasi.training.seed import Seed
 
 # A sentence (with its review as `source_text`) or a whole review, and whether it is sarcastic.
-Label = tuple[str | Row, bool]
+Label = tuple[Row, bool]
 
 
 @dataclass(frozen=True)
-class Ranked:
-    """The arrays run in step with `Ranker.entries`."""
+class Ranking:
+    """What some labels make of the export. The arrays run in step with `Ranker.entries`."""
 
+    labels: Sequence[Label]
     model: Detector
     scores: np.ndarray
     flagged: np.ndarray
+    in_training: np.ndarray
+
+    @property
+    def order(self) -> np.ndarray:
+        """Every place, best first."""
+        return np.argsort(-self.scores, kind="stable")
 
 
 class Ranker:
@@ -41,7 +48,7 @@ class Ranker:
     def __init__(
         self, corpus: Corpus, search: Search, untaught: Detector, plan: Plan, seed: Seed | None
     ) -> None:
-        self.untaught, self._plan, self._seed = untaught, plan, seed
+        self.untaught, self._plan, self.seed = untaught, plan, seed
         every = [entry for chunk in corpus.chunks() for entry in entries_of(chunk)]
         rows = [entry.row for entry in search.read.values()]
         readings = dict(
@@ -56,44 +63,44 @@ class Ranker:
         self.was_read = np.array([place in readings for place in places], bool)
         self.texts = Texts([entry.row for entry in self.entries], untaught.settings)
         self.readings = [readings[place] for place in places if place in readings]
-        self._read = self.texts.take(np.flatnonzero(self.was_read))
+        self._read = self.texts.take(read := np.flatnonzero(self.was_read))
         self._guesses = np.zeros(len(places)) if search.guesses is None else search.guesses[places]
-
-    @cached_property
-    def named(self) -> list[tuple[str, str]]:
-        """Each row's most sarcastic sentence and its device. A skimmed row has its whole text."""
-        found = [(entry.row["text"], "") for entry in self.entries]
-        scores = self._ranked(self.untaught).scores
-        for place, reading in zip(np.flatnonzero(self.was_read), self.readings, strict=True):
-            sentence, tags = tags_of(reading, scores[place], self.untaught.language)
-            found[place] = reading.text[slice(*sentence)], tags.device
-        return found
+        # Each row's most sarcastic sentence, and the device that it has if its score is high.
+        self.sentences, self.devices = [""] * len(places), [""] * len(places)
+        for place, reading in zip(read.tolist(), self.readings, strict=True):
+            sentence, tags = tags_of(reading, 1.0, untaught.language)
+            self.sentences[place], self.devices[place] = reading.text[slice(*sentence)], tags.device
+        self._sentences = Texts(self.sentences, untaught.settings)
 
     def model(self, labels: Sequence[Label] = ()) -> Detector:
-        """Taught by the seed and these labels."""
-        seed = self._seed
+        """Taught by the seed and these labels, as `find` is by a file of them."""
+        seed = self.seed
         if labels:
-            texts = Texts([text for text, _ in labels], self.untaught.settings)
+            texts = Texts([row for row, _ in labels], self.untaught.settings)
             said = [int(sarcastic) for _, sarcastic in labels]
             targets = Targets.of(self.untaught.reading, said, texts.clusters())
-            targets = replace(targets, validates=np.zeros(len(labels), bool))
+            picked = np.isin(texts.column("source", ""), [PICKED, SUGGESTED])
+            targets = replace(targets, validates=~picked)
             if seed:
                 texts, targets = seed.texts.extend(texts), seed.targets.extend(targets)
             seed = Seed(texts, targets)
         return teach(self.untaught, self._plan, seed, for_export=True) if seed else self.untaught
 
-    def rank(self, labels: Sequence[Label] = ()) -> Ranked:
-        return self._ranked(self.model(labels))
-
-    def _ranked(self, model: Detector) -> Ranked:
+    def rank(self, labels: Sequence[Label] = ()) -> Ranking:
+        model = self.model(labels)
         result = model.judge(self.readings, model.parts(self.readings, self._read))
         scores = estimated_scores(model, self._guesses, result.scores)
         flagged = np.zeros(len(scores), bool)
         scores[self.was_read], flagged[self.was_read] = result.scores, result.classes == 1
-        return Ranked(model, scores, flagged)
+        ranking = Ranking(labels, model, scores, flagged, is_labelled(model, self.texts))
+        # A row that only shares its sentence with a label may count as labelled too.
+        sharing = np.flatnonzero(is_labelled(model, self._sentences) & ~ranking.in_training)
+        findings = explained(model, [self.finding(ranking, place) for place in sharing.tolist()])
+        ranking.in_training[sharing] = [finding.in_training for finding in findings]
+        return ranking
 
-    def finding(self, ranked: Ranked, place: int, in_training: bool = False) -> Finding:
+    def finding(self, ranking: Ranking, place: int) -> Finding:
         """As `best_findings` takes it."""
-        predicted = int(ranked.flagged[place]) if self.was_read[place] else None
-        score, sketch = float(ranked.scores[place]), self.texts.sketches[place]
-        return Finding(self.entries[place], score, predicted, in_training, sketch)
+        predicted = int(ranking.flagged[place]) if self.was_read[place] else None
+        score, known = float(ranking.scores[place]), bool(ranking.in_training[place])
+        return Finding(self.entries[place], score, predicted, known, self.texts.sketches[place])

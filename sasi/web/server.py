@@ -1,22 +1,16 @@
 """Serves the page on the loopback address, to nobody but the holder of its key."""
 
-import logging
 import secrets
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import waitress
 from flask import Flask, Response, request
-from waitress import wasyncore
 
 from sasi.api.label import LabelSession
-from sasi.errors import SasiError
+from sasi.web.listening import LOOPBACK, bound_socket, listening
 from sasi.web.screens import make_app
-
-HOST = "127.0.0.1"
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -30,6 +24,8 @@ _HEADERS = {
 }
 _LARGEST_REQUEST = 1 << 24  # bytes; a filled-in sheet must fit
 _SWITCH_SECONDS = 0.0005
+# Python takes these from the registry on Windows, where `.js` may be text/plain.
+_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 
 
 @contextmanager
@@ -41,37 +37,17 @@ def serving(
     `respell` words the library's messages for whoever started the page.
     """
     app, key = make_app(session, respell), secrets.token_urlsafe(24)
-    sockets: dict[int, Any] = {}
-    try:
-        server: Any = waitress.create_server(
-            app,
-            sockets,
-            host=HOST,
-            port=port,
-            threads=6,
-            max_request_body_size=_LARGEST_REQUEST,
-            ident="",
-        )
-    except OSError as error:
-        wasyncore.close_all(sockets)
-        raise SasiError(
-            f"cannot listen on port {port}: {error.strerror}; `port=0` takes a free one"
-        ) from None
-    _guard(app, key, int(server.effective_port))
-    logging.getLogger("waitress.queue").disabled = True  # it warns whenever a request waits
-    # After each system call, a request would wait Python's usual 5 ms for the learning thread.
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    threading.Thread(target=server.run, daemon=True).start()
-    try:
-        yield f"http://{HOST}:{server.effective_port}/?key={key}"
-    finally:
-        server.task_dispatcher.shutdown()  # a label that is being saved is finished
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))  # in their own thread
+    with bound_socket(LOOPBACK, port) as bound:
+        _guard(app, key, port := bound.getsockname()[1])
+        # After each system call, a request would wait Python's usual 5 ms for the learning thread.
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        with listening(app, bound, _LARGEST_REQUEST, threads=6):
+            yield f"http://{LOOPBACK}:{port}/?key={key}"
 
 
 def _guard(app: Flask, key: str, port: int) -> None:
     """The key travels in each address. A cookie would go to every other port of this host too."""
-    hosts = {name + f":{port}" * (port != 80) for name in (HOST, "localhost")}
+    hosts = {name + f":{port}" * (port != 80) for name in (LOOPBACK, "localhost")}
 
     @app.before_request
     def refuse_strangers() -> Response | None:
@@ -93,4 +69,6 @@ def _guard(app: Flask, key: str, port: int) -> None:
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
+        if response.status_code == 200 and (kind := _TYPES.get(request.path.rpartition(".")[2])):
+            response.mimetype = kind
         return response

@@ -76,7 +76,7 @@ def browser():
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("there is no chromium on PATH")
     api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    api.expect.set_options(timeout=60_000)
+    api.expect.set_options(timeout=30_000)
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with api.sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=quiet)
@@ -86,7 +86,7 @@ def browser():
 def tab(browser):
     """Opens tabs. None may have a script error, break its policy, or load from elsewhere."""
     context, faults = browser.new_context(), []
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(30_000)
 
     def open_one(address):
         page, origin = context.new_page(), address.partition("?")[0]

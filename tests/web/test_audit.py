@@ -95,9 +95,9 @@ def test_the_figures_are_for_the_rows_that_are_there(session):
     other = session(data=REVIEWS[50:]).audit_report()
     assert (other.overall.rows, other.overall.estimate) == (11, None)
     back = session(data="first.jsonl")
-    assert (back.audit_report().lessons, back.audit_report().newer_lessons) == (0, True)
+    assert (back.audit_report().training_labels, back.audit_report().newer_labels) == (0, True)
     back.begin_audit(afresh=True)
-    assert (back.audit_report().lessons, back.audit_report().overall.low) == (
+    assert (back.audit_report().training_labels, back.audit_report().overall.low) == (
         1,
         share(REVIEWS[:40]),
     )

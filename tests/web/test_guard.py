@@ -1,5 +1,6 @@
 """No one else gets in."""
 
+import mimetypes
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -18,6 +19,8 @@ PATHS = [
     "/findings.csv",
     "/model",
     "/static/page.js",
+    "/report.css",
+    "/summary",
     "/absent",
 ]
 
@@ -63,6 +66,15 @@ def test_only_the_key_from_the_pages_own_origin_gets_in(session):
         assert response.headers["Referrer-Policy"] == "no-referrer"
         assert response.headers["Content-Security-Policy"].startswith("default-src 'none'")
         assert "Set-Cookie" not in response.headers
+
+
+def test_the_script_has_its_type_whatever_the_system_says(session, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda *_: ("text/plain", None))
+    with serving(session()) as printed:
+        address = urlsplit(printed)
+        for name, kind in (("page.js", "text/javascript"), ("page.css", "text/css")):
+            response = send(address, f"/static/{name}?{address.query}")
+            assert response.headers.get_content_type() == kind
 
 
 def test_a_port_in_use_is_refused_and_each_start_has_its_own_key(session):

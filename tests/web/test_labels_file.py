@@ -2,6 +2,7 @@
 
 import errno
 import os
+import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def test_other_commands_read_the_file_and_do_not_replace_it(session, sasi):
     answer(opened, *["yes", "no"] * 10, audit=True)
     assert sasi("train", "labels.csv", "--out", "model.sasi").code == 0
     assert sasi("eval", "labels.csv", "--method", "logistic", "--folds", 2).code == 0
-    found = sasi("find", "reviews.jsonl", "--seed", "labels.csv", "--top", 3).rows
+    found = sasi("find", "reviews.jsonl", "--seed", "labels.csv", "--top", 3, "--positive", 1).rows
     assert len(found) == 3 and not {row["text"] for row in found} & {q.review for q in asked}
     assert sasi("score", "model.sasi", "reviews.jsonl", "--out", "labels.csv").code == 2
     assert len(saved()) == 32
@@ -78,6 +79,16 @@ def test_a_failed_save_changes_nothing_and_can_be_tried_again(session, monkeypat
         opened.answer(question.key, "no")
     assert Path("labels.csv").read_bytes() == before and opened.tally().labelled == 1
     assert answer(opened, "no") == [question] and len(saved()) == 2
+
+
+def test_a_folder_that_cannot_be_synced_fails_no_save(session, monkeypatch):
+    def sync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", sync)
+    [asked] = answer(session(), "yes")
+    assert saved() == [(asked.text, "1")]
 
 
 @pytest.mark.parametrize(
