@@ -102,7 +102,7 @@ def labels():
 
 SWAPS = {
     "brand": ("Delta", "Ryanair", "Apple", "Comcast", "Amazon", "IKEA", "Tesla", "Velto"),
-    "name": ("John", "Emily", "Mohammed", "Priya", "Jamal", "Wei", "María", "Olga"),
+    "name": ("John", "Emily", "Mohammed", "Priya", "Jamal", "Wei", "María", "Donald"),
     "nationality": ("American", "British", "Mexican", "Nigerian", "Chinese", "Indian", "German"),
 }
 SUBJECTS = {"brand": "{} support", "name": "{}", "nationality": "the {} agent"}

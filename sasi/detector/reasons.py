@@ -27,7 +27,6 @@ _PARTS = (
     ("labels", "like your sarcastic examples", "unlike your sarcastic examples"),
 )
 _CLEAR_TONE = 1.0  # log-odds
-_LEAST_MARKED = 0.08  # a score; the tagger knows only sarcasm, and would mark sincere thanks too
 
 
 def tags_of(reading: Reading, score: float, language: str) -> tuple[Span, Tags]:
@@ -35,7 +34,7 @@ def tags_of(reading: Reading, score: float, language: str) -> tuple[Span, Tags]:
     if reading.tags is None:
         return (0, len(reading.text)), Tags((0, 0), None, None, "")
     first, last = reading.window
-    window, tags = reading.text[first:last], Tags.of(reading.tags)
+    window, tags = reading.text[first:last], Tags.of(reading.tags, score)
 
     def placed(span: Span) -> Span:
         start, end = as_written(window, span) if span[1] else span
@@ -45,8 +44,6 @@ def tags_of(reading: Reading, score: float, language: str) -> tuple[Span, Tags]:
     sentences = [(first + start, first + end) for start, end in sentence_spans(window, language)]
     touched = [span for span in sentences if span[1] > focus[0] and span[0] < max(focus[1], 1)]
     sentence = (touched[0][0], touched[-1][1]) if touched else reading.window
-    if score < _LEAST_MARKED:
-        return sentence, Tags(focus, None, None, "")
     complaint = tags.complaint and placed(tags.complaint)
     return sentence, Tags(focus, tags.cue and focus, complaint, tags.device)
 

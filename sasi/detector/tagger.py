@@ -31,7 +31,8 @@ DEVICES = {
     "ridicule": "ridicule",
 }
 LONGEST_SPAN, CONTEXT = 28, 5  # tokens
-_SURE_CUE, _SURE_COMPLAINT, _SURE_DEVICE = 0.5, 0.5, 0.7
+_SURE_SPAN, _SURE_DEVICE = 0.5, 0.7
+_SURE_IN_ALL = 0.35  # that the text is sarcastic, and the span is right too
 _WORD = regex.compile(
     r"""[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{So}]
       | ["“#@$£€]?\w+(?:['’/&-]\w+|(?<=\d)[.,:]\d\w*)*[%"”]?""",
@@ -49,14 +50,18 @@ class Tags:
     device: str
 
     @staticmethod
-    def of(numbers: np.ndarray) -> "Tags":
-        """From what `Tagger` keeps of a window."""
+    def of(numbers: np.ndarray, chance: float = 1.0) -> "Tags":
+        """From what `Tagger` keeps of a window, and the probability that the text is sarcastic.
+
+        The heads know only sarcasm, and would mark sincere thanks too.
+        """
+        sure = max(_SURE_SPAN, _SURE_IN_ALL / max(chance, 1e-9))
         cue, complaint, device = numbers[:3].tolist(), numbers[3:6].tolist(), numbers[6:].tolist()
-        focus, is_sure = (int(cue[0]), int(cue[1])), cue[2] >= _SURE_CUE
+        focus, is_sure = (int(cue[0]), int(cue[1])), cue[2] >= sure
         return Tags(
             focus,
             focus if is_sure else None,
-            (int(complaint[0]), int(complaint[1])) if complaint[2] >= _SURE_COMPLAINT else None,
+            (int(complaint[0]), int(complaint[1])) if complaint[2] >= sure else None,
             list(DEVICES.values())[int(device[0])] if is_sure and device[1] >= _SURE_DEVICE else "",
         )
 

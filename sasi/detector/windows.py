@@ -15,6 +15,11 @@ from sasi.text.sentences import split_sentences
 # Characters. Windows beat single sentences, since the complaint is what gives the praise away.
 WINDOW = 450
 _WORD = re.compile(r"\S+")
+# Everyday given names that the training texts know from quarrels about religion and politics.
+# Sincere thanks to an agent of such a name would be flagged.
+_LOADED_NAME = re.compile(
+    r"\b(?:M[ou]hamm?[ae]d|Jes[uú]s|Moses|Krishna|Huss[ae]in|Osama|Barack|Vladimir)\b"
+)
 _CAPITALISED = re.compile(r"(?:^\W*|[.!?]\s+)\w|\bi\b")
 
 
@@ -57,9 +62,11 @@ def _cut(text: str, span: Span, most: int) -> list[Span]:
 
 
 def as_read(window: str) -> str:
-    """Word for word: every handle is `@user`, and a window in capitals is in sentence case."""
+    """Word for word: every handle is `@user`, a loaded name is a neutral one, and a window in
+    capitals is in sentence case."""
     if sum(map(str.isupper, window)) > 4 * sum(map(str.islower, window)):
         window = _CAPITALISED.sub(lambda found: found[0].upper(), window.lower())
+    window = _LOADED_NAME.sub("Sam", window)
     return evened(HANDLE.sub("@user", window) if "@" in window else window)
 
 

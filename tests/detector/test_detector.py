@@ -40,6 +40,12 @@ def test_a_score_is_the_same_alone_in_any_file_and_to_any_handle():
     assert among[10:].tolist() == [alone] * 4
 
 
+def test_an_agents_name_does_not_make_thanks_sarcastic():
+    said = "I waited two minutes and then {} solved it. Great service."
+    found = sasi.detect([said.format(name) for name in ("Emily", "Muhammad", "Jesus", "Moses")])
+    assert max(each.score for each in found) < 0.15
+
+
 def test_one_remark_is_found_far_into_a_long_text():
     filler = " ".join(row["text"] for row in plain_reviews(20))
     found = sasi.detect(f"{filler} {JEERS[1]} {filler}")
