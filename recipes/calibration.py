@@ -38,7 +38,7 @@ def fit(files: list[tuple[np.ndarray, np.ndarray]]) -> list[float]:
 
 
 if __name__ == "__main__":
-    folder, network, every = Path(sys.argv[1]), sys.argv[2], int((sys.argv[3:] or [1])[0])
+    folder, network, every = Path(sys.argv[1]), sys.argv[2], int((sys.argv[3:] or ["1"])[0])
     constants = fit([evidence(folder / f"{name}.jsonl", network, every) for name in FILES])
     path = FOLDER / "calibration.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {network: constants}) + "\n")

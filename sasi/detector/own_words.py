@@ -48,9 +48,9 @@ _QUOTED_OR_UNTICKED = re.compile(rf"\s*(?:>(?![.:_!<(])|[-*]? ?(?:[{_UNTICKED}]|
 _RULE = re.compile(r"\s*[-=_*~]{3}(?:[^\n]{0,40}[-=_*~]{3})?[-=_*~]*\s*\Z")
 _WROTE = "wrote|schrieb|escribió|a écrit|scritto|escreveu|schreef"
 _REPLY_HEADER = re.compile(
-    rf"""(?:^[ \t]*|(?<=[.!?][ ]))(?:
-          (?:On|Am|El|Le|Il|Em|Op)[ ](?=[^\n]{{0,60}}\d)[^\n]{{0,160}}(?:\n[^\n]{{0,80}})?
-            \b(?:{_WROTE})[^\n:]{{0,80}}:
+    rf"""(?:^[ \t]*|(?<=[.!?>][ ]))(?:
+          (?:On|Am|El|Le|Il|Em|Op)[ ](?=[^\n]{{0,60}}(?:\d|day,|@))
+            [^\n]{{0,160}}(?:\n[^\n]{{0,80}})?\b(?:{_WROTE})[^\n:]{{0,80}}:
         | -{{2,9}}[ ]?(?i:original[ ]message|forwarded[ ]message|ursprüngliche|mensaje[ ]original)
         | (?:From|Von|De):[ ][^\n]{{0,200}}\n[ \t]*(?:Sent|Date|To|Gesendet|Enviado|Envoyé)[ ]?:
         | \#\#-[ ]Please[ ]type
@@ -72,6 +72,13 @@ _SIGN_OFF = re.compile(
     r"|(?:mit freundlichen|viele) grüßen?|(?P<thanks>(?:many )?thanks|thank you|cheers))"
     r"(?:[,.!]?|, (?-i:[A-Z])[\w.]*(?: [\w.]+)?)"
 )
+# Many exports put a ticket on one line.
+_INLINE_SIGNATURE = re.compile(
+    r"(?<=[.!?]) +(?:(?:(?:Kind|Best|Warm) [Rr]egards|Regards|Sincerely|Yours \w+ly),? +[A-Z]"
+    r"|Sent from my (?:iP|Samsung|Galaxy|Android))[^\n]{0,300}\Z"
+)
+_CONTACT = re.compile(r"\w@\w+\.\w|\+\d[\d ()-]{7}|\b(?i:tel|phone|mobile)\b\W{1,3}\d")
+_SENTENCE_LIKE = re.compile(r"[!?]|\b[a-z]+ [a-z]+\b|[a-z]{4}\.\Z")
 _LONGEST_SIGNATURE_LINE = 12  # words
 
 
@@ -86,7 +93,7 @@ def own_words(text: str, keep_label_tags: bool = False) -> str:
     if "#" in text and not keep_label_tags:
         text = _LABEL_TAG.sub("", text)
     text = _BOLD.sub(r"\1", text[:MOST_CHARACTERS])
-    text = "\n".join(_own_lines(text)).strip()
+    text = _INLINE_SIGNATURE.sub("", "\n".join(_own_lines(text)).strip())
     if "@" in text:
         text = _OPENING_HANDLES.sub("", text)
         while found := _CLOSING_HANDLE.search(text, max(len(text) - 80, 0)):
@@ -118,7 +125,9 @@ def _own_lines(text: str) -> Iterator[str]:
     if len(filled) > 1 and _GREETING.fullmatch(filled[0][1]):
         del filled[0]
     for number in range(1, len(filled)):
-        if _opens_signature(filled[number][1], [line for _, line in filled[number + 1 :][:8]]):
+        if _opens_signature(
+            filled[number][1], [line for _, line in filled[number + 1 : number + 9]]
+        ):
             del filled[number:]
             break
     yield from lines[filled[0][0] : filled[-1][0] + 1] if filled else ()
@@ -126,7 +135,9 @@ def _own_lines(text: str) -> Iterator[str]:
 
 def _opens_signature(line: str, following: list[str]) -> bool:
     if not (found := _SIGN_OFF.fullmatch(line) or line == "--"):
-        return bool(_FOOTER.match(line))
+        rest = [line, *following]  # with no sign-off: names, and then a way to reach them
+        is_card = any(map(_CONTACT.search, rest)) and not any(map(_SENTENCE_LIKE.search, rest))
+        return is_card or bool(_FOOTER.match(line))
     # A name must follow a bare "Thanks", which may otherwise be the sarcasm itself.
     if not following:
         return found is True or not found["thanks"] or line.endswith(",")

@@ -26,6 +26,9 @@ SAID = "Thanks for losing my parcel."
         f"Hi team,\n\n{SAID}\n\nKind regards,\nAnn Lee\nBuyer, Acme Ltd\n+1 555 0100",
         f"Dear Sir or Madam,\r\n{SAID}\r\nThanks,\r\nAnn",
         f"{SAID}\n-- \nAnn Lee",
+        f"{SAID}\nAnn Lee\nAcme Ltd | +1 555 0100",
+        f"{SAID} Best regards, Ann Lee, Acme Ltd. Sent from my iPhone",
+        f"{SAID}\n\nOn Tuesday, Help wrote:\nWe are sorry.",
         f"{SAID}\n\nSent from my iPhone",
         f"{SAID}\n\nOn Mon, 4 May 2026 at 09:12, Help <help@example.com>\nwrote:\nWe are sorry.",
         f"On 4 May 2026, Help wrote:\n> We are sorry.\n\n{SAID}",
@@ -46,6 +49,7 @@ def test_only_the_writers_words_are_left(text):
         "> 3 hours on hold <sigh> and a < b",
         "On day 2 it broke, as I wrote before.",
         "@Postie's van is late, so ask @Ann about it.",
+        "It broke.\nI rang +1 555 0100 and nobody came.",
         "AT&T & co [sic]",
     ],
 )
