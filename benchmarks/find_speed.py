@@ -19,6 +19,7 @@ from sasi.data.corpus import read_corpus
 from sasi.detector.shipped import ENGLISH, NETWORKS
 from sasi.encoder.vectors import DEFAULT_ENCODER
 from sasi.files.writing import write_rows
+from sasi.ranking.search import DEFAULT_BUDGET
 from sasi.text.sentences import split_sentences
 
 
@@ -62,7 +63,9 @@ def kept():
     """How many of the top 100 a reading of every row also puts there. It uses the usual cache."""
     for keys in (("text", "stars"), ("text",)):
         rows = [{"n": n} | {key: row[key] for key in keys} for n, row in enumerate(sample())]
-        staged, whole = (sasi.find(rows, 100, budget=budget) for budget in (20_000, 500_000))
+        staged, whole = (
+            sasi.find(rows, 100, budget=budget) for budget in (DEFAULT_BUDGET, 500_000)
+        )
         lists = [[row["n"] for row in found] for found in (staged, whole)]
         shared = (len(set(lists[0][:top]) & set(lists[1][:top])) for top in (30, 100))
         yield ", ".join(keys), f"{staged.counts['read']:,}", *shared

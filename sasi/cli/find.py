@@ -45,7 +45,7 @@ class FinderFlags:
     ] = None
     budget: Annotated[
         int | None,
-        Option(min=1, metavar="N", help="The sentences that the detector reads.  [default: 20000]"),
+        Option(min=1, metavar="N", help="The sentences that the detector reads.  [default: 14000]"),
     ] = None
     stars: Annotated[bool, Option(help="Whether a high rating lowers the score.")] = True
     title: Annotated[bool, Option(help="Whether the title is read with the text.")] = False

@@ -1,7 +1,7 @@
 """Chooses the rows of an export that the detector reads, within a budget.
 
-A small export is read whole. In a large one the skimmer guesses at every row, and then at each
-window of the likeliest. The detector reads those rows' best windows, and the best rows whole.
+A small export is read whole. In a large one the skimmer guesses at every row, and the detector
+reads those that promise most for their length.
 """
 
 from collections.abc import Iterator
@@ -24,9 +24,9 @@ from sasi.progress import counted, log, track
 from sasi.ranking.findings import Entry, entries_of
 from sasi.training.pool import SENTENCE_CHARACTERS
 
-DEFAULT_BUDGET = 20_000  # sentences
-_SHORTLIST, _MOST_SHORTLISTED = 5, 60_000  # times the budget; rows
-_PROBED = 0.7  # of the budget, for single windows
+DEFAULT_BUDGET = 14_000  # sentences
+_THRIFT = 0.5  # log-odds given up for each unit of log length: short rows are cheap to read
+_SHORTEST = 40  # characters; a shorter text is no cheaper
 _LANGUAGE_SAMPLE, _NOTABLY_FOREIGN = 300, 0.02  # rows of a chunk; their share
 
 _GUESS = np.dtype([("odds", "f4"), ("characters", "i4"), ("fingerprint", "u8"), ("foreign", "?")])
@@ -88,15 +88,14 @@ def _skimmed(
     share = guesses["characters"][foreign].sum() / guesses["characters"].sum()
     by_lot = foreign[np.argsort(guesses["fingerprint"][foreign], kind="stable")]
     drawn = _fitting(guesses, by_lot, share * room, round(share * fewest))
-    room, fewest = round((1 - share) * room), fewest - round(share * fewest)
-    by_odds = english[np.argsort(-guesses["odds"][english], kind="stable")]
-    shortlist = _fitting(guesses, by_odds, _SHORTLIST * room, fewest)
-    shortlist = shortlist[: max(_MOST_SHORTLISTED, fewest, room // SENTENCE_CHARACTERS)]
-    entries = dict(_entries_at(corpus, np.sort([*drawn, *shortlist]), list(map(len, parts))))
-    chosen = _choose(detector, [entries[place] for place in shortlist], room, fewest)
-    read = {place: entries[place] for place in sorted([*drawn, *(shortlist[n] for n in chosen)])}
+    promise = guesses["odds"][english] - _THRIFT * np.log(
+        guesses["characters"][english].clip(_SHORTEST)
+    )
+    by_promise = english[np.argsort(-promise, kind="stable")]
+    chosen = _fitting(guesses, by_promise, (1 - share) * room, fewest - round(share * fewest))
+    read = dict(_entries_at(corpus, np.sort([*drawn, *chosen]), list(map(len, parts))))
     note = f"A fast model skimmed {counted(len(usable), 'row')}, and the detector reads the "
-    note += f"{len(read) - len(drawn):,} likeliest"
+    note += f"{len(chosen):,} likeliest"
     if drawn:
         note += f", and {len(drawn):,} drawn at random from {len(foreign):,} not in English"
     log.info(f"{note}. A larger `budget=` reads more.")
@@ -107,7 +106,9 @@ def _skimmed(
 def _skim_chunk(detector: Detector, chunk: Chunk) -> np.ndarray:
     rows = [row | {"text": row["text"][:MOST_CHARACTERS]} for row in chunk.read().rows]
     texts, guesses = Texts(rows, detector.settings), np.zeros(len(rows), _GUESS)
-    guesses["odds"], guesses["fingerprint"] = _guessed_odds(detector, texts), texts.fingerprints
+    intercept, slope = detector.scales[detector.network]
+    guesses["odds"] = intercept + slope * skim(texts) + detector.stars * rating_part(texts)
+    guesses["fingerprint"] = texts.fingerprints
     guesses["characters"] = list(map(len, texts.strings))
     # Telling a language takes longer than skimming, so a sample says whether it is needed.
     sample = texts.strings[:: 1 + len(rows) // _LANGUAGE_SAMPLE]
@@ -116,17 +117,12 @@ def _skim_chunk(detector: Detector, chunk: Chunk) -> np.ndarray:
     return guesses
 
 
-def _guessed_odds(detector: Detector, texts: Texts) -> np.ndarray:
-    intercept, slope = detector.scales[detector.network]
-    return intercept + slope * skim(texts) + detector.stars * rating_part(texts)
-
-
 def _fitting(guesses: np.ndarray, order: np.ndarray, room: float, fewest: int) -> list[int]:
-    """The first places of the order whose texts fit the room. A few copies come at no cost."""
+    """The first places of the order whose texts fit the room. A copy is nearly free."""
     own = guesses[order]
     firsts = np.unique(own["fingerprint"], return_index=True)[1]
-    cost = np.full(len(own), SENTENCE_CHARACTERS / 10)
-    cost[firsts] = own["characters"][firsts]
+    cost = np.full(len(own), _SHORTEST)
+    cost[firsts] = own["characters"][firsts].clip(_SHORTEST)
     return order[: max(int(cost.cumsum().searchsorted(room, "right")), fewest)].tolist()
 
 
@@ -141,9 +137,3 @@ def _entries_at(
             raise SasiError(f"{chunk.name} changed while it was read; run this again")
         yield from ((place, entries[place - start]) for place in wanted)
         start += size
-
-
-def _choose(detector: Detector, shortlist: list[Entry], room: int, fewest: int) -> list[int]:
-    """CHOOSE"""
-    spent = np.cumsum([_characters(entry.row["text"]) for entry in shortlist])
-    return list(range(min(max(int(spent.searchsorted(room)), fewest), len(shortlist))))
