@@ -13,7 +13,7 @@ from sasi.api.results import Result, check_apart, check_page, check_table
 from sasi.api.score import usable_jobs
 from sasi.api.summary import Overview, check_grouping, overview
 from sasi.data.corpus import Corpus, read_corpus
-from sasi.data.dataset import read_labelled
+from sasi.data.dataset import AUDITED, read_labelled
 from sasi.detector.labels import CONTRARY, contradicts, teach
 from sasi.detector.model import PREVALENCE, Detector
 from sasi.detector.training import YES_OR_NO, untaught
@@ -87,6 +87,12 @@ class Export:
             given = as_inputs(seed, reading, name="seed")
             labelled = read_labelled(given, yes_no=True, strict=False, **vars(labels))
             taught = _yes_or_no(Seed.of(labelled, detector.settings))
+            # As on the page: a ranking that learnt an audit's answers could not be judged by them.
+            if not (learnt := labelled.sources != AUDITED).all():
+                log.info(
+                    f"The seed's {counted(int((~learnt).sum()), 'audit answer')} train nothing."
+                )
+                taught = taught.take(np.flatnonzero(learnt)) if learnt.any() else None
         paths: list[PathName] = [*paths_of(inputs, given), *files_named(text)]
         return Export(corpus, taught, plan, options, detector, paths, labels.positive is None)
 

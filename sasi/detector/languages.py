@@ -24,7 +24,8 @@ _OTHERS = (
 )
 _CHARACTERS_READ = 300
 _LEAST_ODDS, _LEAST_CHANCE = 12, 0.3  # of the likeliest language: against English, and among all
-_FEWEST_WORDS = 3  # in Latin script; twice as many for the rarer languages
+_FEWEST_WORDS = 3  # distinct, in Latin script; twice as many for the rarer languages
+_WORD = regex.compile(r"\p{L}+")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}]{2}", regex.V1)
 _FEWEST_FOREIGN, _LEAST_FOREIGN_SHARE = 3, 0.03
 
@@ -41,7 +42,7 @@ def _identifier() -> Any:
 def language_of(text: str) -> str:
     """A two-letter code. A text is English unless it clearly is not."""
     text = text[:_CHARACTERS_READ]
-    words = _CHARACTERS_READ if _OTHER_SCRIPT.search(text) else len(text.split())
+    words = _CHARACTERS_READ if _OTHER_SCRIPT.search(text) else len(set(_WORD.findall(text)))
     if words < _FEWEST_WORDS:
         return "en"
     code, chance = _identifier().classify(text)

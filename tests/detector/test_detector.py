@@ -108,6 +108,11 @@ def test_flipped_labels_are_questioned(caplog):
     assert next(iter(sasi.find([MOCK, PLAIN], seed=flipped, positive=0)))["text"] == MOCK
 
 
+def test_the_answers_of_an_audit_train_nothing():
+    seed = [{"text": MOCK, "label": 0, "source": "audit", "source_text": MOCK}]
+    assert list(sasi.find([MOCK, PLAIN], seed=seed)) == list(sasi.find([MOCK, PLAIN]))
+
+
 def test_a_review_is_known_by_its_labelled_sentence():
     review = f"I bought it last week. {JEERS[0]}"
     seed = [{"text": JEERS[0], "source_text": review, "label": 1, "source": "label"}]
