@@ -74,6 +74,7 @@ class LabelSession:
                 (self._file.folder / name).unlink(missing_ok=True)
         self._asked: dict[str, Question] = {}
         self._current: Question | None = None
+        self._summary: Summary | None = None
         self._steps: list[Step] = []
         self._learner = BackgroundLearner(export.ranker, self._file.training_labels())
 
@@ -192,7 +193,7 @@ class LabelSession:
         picker, ranking = self._state(fresh=True)
         ranker, labels = picker.ranker, self._file.labels.values()
         best = self._list.best(ranking, labels, wanted or Filter(), top)
-        read = [ranker.finding(ranking, place) for place, was in enumerate(ranker.was_read) if was]
+        read = ranker.read_findings(ranking)
         counts = {"rows": len(ranker.entries), "read": len(read), "out_of": len(ranker.entries)}
         counts |= {"flagged": int(ranking.flagged.sum()), "labels": len(ranking.labels)}
         corpus, order = self._export.corpus, self._date_order
@@ -200,8 +201,11 @@ class LabelSession:
 
     def summary(self) -> Summary:
         """Of the whole export, under today's ranking."""
-        found, entries = self.findings(top=1), self._state()[0].ranker.entries
-        return summarise(found.detector, found.read, entries, self._date_order)
+        picker, ranking = self._state(fresh=True)
+        if not self._summary or self._summary.model is not ranking.model:
+            read, entries = picker.ranker.read_findings(ranking), picker.ranker.entries
+            self._summary = summarise(ranking.model, read, entries, self._date_order)
+        return self._summary
 
     def save_model(self, path: PathName, force: bool = False) -> None:
         check_output(path, self._inputs, force)

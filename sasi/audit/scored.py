@@ -7,7 +7,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -79,13 +79,6 @@ class _Part:
                 f"{cells[at]!r} is not a number; score the file again"
             )
         return [number for number in numbers if number is not None]
-
-    @cached_property
-    def trained(self) -> list[bool]:
-        """The page's download marks the rows that its user labelled as `confirmed`."""
-        of_page = self.is_ranking and not {"in_training", "out_of"} & self.columns.keys()
-        cells = self.cells("confirmed" if of_page else "in_training")
-        return [not is_missing(x) and yes_or_no(label_key(x)) is not False for x in cells]
 
 
 def _is_ranking(columns: dict[str, str]) -> bool:
@@ -180,7 +173,8 @@ def read_scored(inputs: Sequence[Input], positive: Any, groupers: Sequence[Group
         unscored += len(part.all_records) - len(rows)
         has_levels = "level" in part.columns and not part.is_ranking
         explained = explained and not any(map(is_missing, part.cells("reasons")))
-        trained.extend(part.trained)
+        marks = part.cells("in_training")
+        trained.extend(not is_missing(x) and yes_or_no(label_key(x)) is not False for x in marks)
         key_parts.append(row_keys(rows))
         for grouper in groupers:
             grouper.add(rows, part.records, part.chunk.name)

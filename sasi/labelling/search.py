@@ -55,6 +55,8 @@ class Search:
     def highlighted(self, pieces: Pieces) -> Pieces:
         """With the mark "found" on each match, also where it runs from one piece into the next."""
         text = "".join(piece for piece, _ in pieces)
+        if not any(pattern.search(text) for pattern in self.patterns):
+            return pieces
         marks = [mark for piece, mark in pieces for _ in piece]
         for found in (each for pattern in self.patterns for each in pattern.finditer(text)):
             marks[found.start() : found.end()] = ["found"] * len(found[0])

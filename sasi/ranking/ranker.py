@@ -104,3 +104,6 @@ class Ranker:
         predicted = int(ranking.flagged[place]) if self.was_read[place] else None
         score, known = float(ranking.scores[place]), bool(ranking.in_training[place])
         return Finding(self.entries[place], score, predicted, known, self.texts.sketches[place])
+
+    def read_findings(self, ranking: Ranking) -> list[Finding]:
+        return [self.finding(ranking, place) for place in np.flatnonzero(self.was_read).tolist()]

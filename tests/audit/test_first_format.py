@@ -24,6 +24,16 @@ def test_a_sheet_keeps_every_answer(name):
         assert found["prevalence"]["estimate"] == FIGURES[name]["prevalence"]["estimate"]
 
 
+def test_a_sheet_drawn_from_the_pages_download_keeps_every_answer():
+    rows = [
+        row | {"confirmed": row["rank"] == "1" or ""} for row in read_records(SAVED / "found.csv")
+    ]
+    for row in rows:
+        del row["out_of"]
+    found = sasi.audit(rows, SAVED / "found-sheet.csv").to_json()
+    assert (found["labelled"], found["whole"]) == (50, False)
+
+
 def test_a_sheet_without_the_training_rows_gives_no_share_until_another_has_some():
     scored, old = SAVED / "seeded.csv", SAVED / "seeded-sheet.csv"
     assert sasi.audit(scored, old).figures["prevalence"].estimate is None
