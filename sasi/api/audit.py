@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
-from sasi.api.keywords import LabelOptions, job, sort_keywords
+from sasi.api.keywords import job, read_options
+from sasi.api.options import AuditKeywords
 from sasi.api.results import Result, Rows, check_apart, check_page, check_table
 from sasi.audit.estimator import Estimate
 from sasi.audit.figures import Audit
@@ -82,12 +83,7 @@ def audit(
     by: str | int | None = None,
     out: PathName | None = None,
     count: int = 200,
-    *,
-    report: PathName | None = None,
-    date_order: str | None = None,
-    random_state: int = 0,
-    force: bool = False,
-    **options: Any,
+    **options: Unpack[AuditKeywords],
 ) -> Sheet | Audited:
     """Measure the output of `score` or of `find(all=True)` on a blind sample of its rows.
 
@@ -97,7 +93,8 @@ def audit(
     a column. `date_order` is "dmy" or "mdy", where the dates leave that open. `out` is where to
     write the result's rows, and `report` a page with the figures.
     """
-    reading, labels = sort_keywords(options, ReadOptions, LabelOptions)
+    report, force, date_order = options["report"], options["force"], options["date_order"]
+    reading, random_state = read_options(options), options["random_state"]
     by = None if by is None else str(by)
     inputs = as_inputs(scored, reading, name="scored")
     sheets = [] if labelled is None else as_sheets(labelled, reading)
@@ -111,13 +108,13 @@ def audit(
     check_apart(out=out, report=report)
     usual = ("stars", "product", "month") if report else ()
     groupers = [Grouper(name, date_order, required=bool(by)) for name in ([by] if by else usual)]
-    found = read_scored(inputs, labels.positive, groupers)
+    found = read_scored(inputs, options["positive"], groupers)
     _check_whole(found.rows, by)
     result: Sheet | Audited
     if labelled is None:
         result = Sheet(SheetIds(found).blind_sheet(count, random_state), inputs=read)
     else:
-        result = Audited(measure(found, sheets, labels.labels, random_state), by, read)
+        result = Audited(measure(found, sheets, options["labels"], random_state), by, read)
     if out is not None:
         write_rows(out, result.records(), read)
     if report is not None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from sasi.api.keywords import job
+from sasi.api.options import TrainKeywords
 from sasi.api.planning import open_model
 from sasi.api.train import drop_texts, explain, save, train_model
 from sasi.data.labels import LAST_IF_TIED, LEVELS
@@ -241,7 +242,10 @@ def _own_settings(estimator: TextClassifier) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, "")}
 
 
-def train(data: Any, method: str = "hybrid", corpus: Any = None, **options: Any) -> TextClassifier:
+@job
+def train(
+    data: Any, method: str = "hybrid", corpus: Any = None, **options: Unpack[TrainKeywords]
+) -> TextClassifier:
     """Train a model on labelled texts and, with a `corpus`, on what it can learn from that.
 
     The keywords are the options of `sasi train`, such as `use="stars"` or `settings={"k": 9}`.

@@ -3,12 +3,19 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from sasi.api import lineup
 from sasi.api.comparison import Comparison, CrossCorpus, check_figures_file
-from sasi.api.keywords import LabelOptions, job, sort_keywords
-from sasi.api.planning import FitOptions, TextOptions, corpus_inputs, files_named, seed_inputs
+from sasi.api.keywords import job, read_options
+from sasi.api.options import EvaluateKeywords
+from sasi.api.planning import (
+    corpus_inputs,
+    files_named,
+    read_seed,
+    seed_inputs,
+    text_settings,
+)
 from sasi.api.results import check_apart, check_page, check_table
 from sasi.api.score import usable_jobs
 from sasi.data.corpus import read_corpus
@@ -18,7 +25,6 @@ from sasi.errors import SasiError
 from sasi.evaluation.evaluate import evaluate as measure
 from sasi.evaluation.results import Evaluation
 from sasi.evaluation.splits import Splitting
-from sasi.files.atomic import PathName
 from sasi.files.inputs import Input, ReadOptions, as_inputs, check_named, paths_of
 from sasi.files.writing import write_rows
 from sasi.progress import log
@@ -34,21 +40,7 @@ def evaluate(
     methods: Any = None,
     folds: int = 5,
     test: Any = None,
-    *,
-    method: Any = None,
-    answers: Any = None,
-    corpus: Any = None,
-    repeats: int = 1,
-    fold_column: str | None = None,
-    matrix: bool = False,
-    ablation: bool = False,
-    details: bool = False,
-    out: PathName | None = None,
-    predictions: PathName | None = None,
-    report: PathName | None = None,
-    jobs: int | None = None,
-    force: bool = False,
-    **options: Any,
+    **options: Unpack[EvaluateKeywords],
 ) -> Comparison | CrossCorpus:
     """Cross-validate methods on the same folds, or train them on `data` and measure on `test`.
 
@@ -58,30 +50,32 @@ def evaluate(
     several, in a list or a dict, and so is `data` with `matrix=True`. The other keywords are the
     options of `sasi eval`.
     """
-    groups = ReadOptions, LabelOptions, TextOptions, FitOptions
-    reading, labels, text, fit = sort_keywords(options, *groups)
+    method, corpus, force = options["method"], options["corpus"], options["force"]
+    matrix, ablation, details = options["matrix"], options["ablation"], options["details"]
+    out, predictions, report = options["out"], options["predictions"], options["report"]
+    reading = read_options(options)
     if method is not None and methods is not None:
         raise SasiError("`method=` and `methods=` are one option; give one of them")
-    if fit.teacher and data is not None and corpus is None:
+    if options["teacher"] and data is not None and corpus is None:
         raise SasiError("`teacher=` labels a corpus; name one with `corpus=`")
     named, whole = lineup.named_methods(methods if method is None else method), None
     if ablation:
-        plans, whole = lineup.ablation_plans(named, fit)
+        plans, whole = lineup.ablation_plans(named, options)
     else:
         plans = lineup.compared_plans(
-            named or lineup.named_methods(lineup.DEFAULT_METHODS), fit, text
+            named or lineup.named_methods(lineup.DEFAULT_METHODS), options
         )
     optional = [] if named or ablation else [name for name, plan in plans.items() if not plan.use]
-    plans = lineup.with_answers(plans, answers, fit)
+    plans = lineup.with_answers(plans, options)
     keep = [key for plan in plans.values() for key in plan.columns]
     if matrix:
         trains = _each_input(data, reading, keep, "data")
     else:
-        trains = {"data": seed_inputs(data, reading, keep)}
+        trains = {"data": seed_inputs(data, options, keep)}
     tests = _each_input(test, reading, keep, "test")
-    unlabelled = corpus_inputs(corpus, reading, keep, data is None and not matrix)
+    unlabelled = corpus_inputs(corpus, options, keep, data is None and not matrix)
     inputs = [*trains.values(), *tests.values(), unlabelled]
-    read = [*paths_of(*inputs), *files_named(text, fit)]
+    read = [*paths_of(*inputs), *files_named(options)]
     if "-" in map(str, (out, predictions, report)):
         raise SasiError("standard output holds the figures; give each other output a file")
     check_apart(out=out, predictions=predictions, report=report)
@@ -89,7 +83,7 @@ def evaluate(
     check_table(predictions, read, force)
     check_page(report, read, force)
     texts = read_corpus(unlabelled, strict=False) if unlabelled else None
-    way = Splitting(folds, repeats, fold_column, fit.random_state)
+    way = Splitting(folds, options["repeats"], options["fold_column"], options["random_state"])
 
     def run(training: Data, testing: Mapping[str, Data]) -> Evaluation:
         folded = bool(tests or not testing)  # a matrix has folds in some of its cells only
@@ -98,9 +92,9 @@ def evaluate(
             training,
             testing,
             texts,
-            way if folded else Splitting(random_state=fit.random_state),
-            settings=text.settings(),
-            jobs=usable_jobs(jobs),
+            way if folded else Splitting(random_state=way.random_state),
+            settings=text_settings(options),
+            jobs=usable_jobs(options["jobs"]),
             optional=optional,
             keep_models=report is not None,
         )
@@ -113,13 +107,13 @@ def evaluate(
         if report:
             raise SasiError("`report=` shows one training set; write a matrix with `out=`")
         sides = [
-            {name: read_labelled(each, **vars(labels), strict=False) for name, each in side.items()}
+            {name: read_seed(each, options, strict=False) for name, each in side.items()}
             for side in (trains, tests)
         ]
         check_named(*inputs)
         result = CrossCorpus(*_cross(sides[0], sides[1], run), read, details)
     else:
-        training = read_labelled(trains["data"], **vars(labels), strict=not (texts or tests))
+        training = read_seed(trains["data"], options, strict=not (texts or tests))
         testing = _read_tests(tests, training.reading) if tests else {}
         check_named(*inputs)  # a column's name may be meant for any one of them
         result = Comparison(run(training, testing), read, details)

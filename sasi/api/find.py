@@ -3,24 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from sasi.api.keywords import LabelOptions, job, sort_keywords
-from sasi.api.planning import TextOptions, corpus_inputs, files_named
+from sasi.api.keywords import job, read_options
+from sasi.api.options import ExportKeywords, FindKeywords
+from sasi.api.planning import corpus_inputs, files_named, read_seed, text_settings
 from sasi.api.results import Result, check_apart, check_page, check_table
 from sasi.api.score import usable_jobs
 from sasi.api.summary import Overview, check_grouping, overview
 from sasi.data.corpus import Corpus, read_corpus
-from sasi.data.dataset import AUDITED, read_labelled
+from sasi.data.dataset import AUDITED
 from sasi.detector.labels import CONTRARY, contradicts, teach
 from sasi.detector.model import PREVALENCE, Detector
 from sasi.detector.training import YES_OR_NO, untaught
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output
 from sasi.files.chunks import Record
-from sasi.files.inputs import ReadOptions, as_inputs, paths_of
+from sasi.files.inputs import as_inputs, paths_of
 from sasi.files.writing import write_rows
 from sasi.models.file import save_model
 from sasi.progress import counted, log, track
@@ -44,48 +45,34 @@ _QUOTED_IN_A_REPORT = 100
 
 
 @dataclass(frozen=True)
-class FindOptions:
-    encoder: PathName | None = None
-    stars: bool = True
-    title: bool = False
-    prevalence: float | None = None
-    budget: int = DEFAULT_BUDGET  # sentences that the detector reads
-    language: str = "en"
-    random_state: int = 0
-    jobs: int | None = None
-
-
-@dataclass(frozen=True)
 class Export:
     """A job's inputs, opened and checked. No long work has been done yet."""
 
     corpus: Corpus
     seed: Seed | None
     plan: Plan
-    options: FindOptions
+    options: ExportKeywords
     detector: Detector  # before any label
     paths: list[PathName]
-    doubts_labels: bool  # whether sasi, and not the user, chose the positive class
 
     @staticmethod
-    def open(data: Any, seed: Any, keywords: dict[str, Any]) -> "Export":
-        groups = ReadOptions, LabelOptions, TextOptions, FindOptions
-        reading, labels, text, options = sort_keywords(keywords, *groups)
-        if not 1 <= options.budget <= LARGEST_BUDGET:
-            raise SasiError(f"`budget=` is 1 to {LARGEST_BUDGET:,}, not {options.budget:,}")
+    def open(data: Any, seed: Any, options: ExportKeywords) -> "Export":
+        if (budget := options["budget"]) is not None and not 1 <= budget <= LARGEST_BUDGET:
+            raise SasiError(f"`budget=` is 1 to {LARGEST_BUDGET:,}, not {budget:,}")
+        encoder = str(options["encoder"] or "")
         plan = Plan(
             "finder",
-            {"encoder": str(options.encoder or ""), "stars": options.stars, "title": options.title},
-            prevalence=options.prevalence,
-            expansion=Expansion(language=options.language),
-            random_state=options.random_state,
+            {"encoder": encoder, "stars": options["stars"], "title": options["title"]},
+            prevalence=options["prevalence"],
+            expansion=Expansion(language=options["language"]),
+            random_state=options["random_state"],
         )
-        detector = untaught(plan, text.settings())
-        inputs = corpus_inputs(data, reading, bundled=True)
+        detector = untaught(plan, text_settings(options))
+        inputs = corpus_inputs(data, options, bundled=True)
         corpus, given, taught = read_corpus(inputs), None, None
         if seed is not None:
-            given = as_inputs(seed, reading, name="seed")
-            labelled = read_labelled(given, yes_no=True, strict=False, **vars(labels))
+            given = as_inputs(seed, read_options(options), name="seed")
+            labelled = read_seed(given, options, strict=False, yes_no=True)
             taught = _yes_or_no(Seed.of(labelled, detector.settings))
             # As on the page: a ranking that learnt an audit's answers could not be judged by them.
             if not (learnt := labelled.sources != AUDITED).all():
@@ -93,14 +80,16 @@ class Export:
                     f"The seed's {counted(int((~learnt).sum()), 'audit answer')} train nothing."
                 )
                 taught = taught.take(np.flatnonzero(learnt)) if learnt.any() else None
-        paths: list[PathName] = [*paths_of(inputs, given), *files_named(text)]
-        return Export(corpus, taught, plan, options, detector, paths, labels.positive is None)
+        paths: list[PathName] = [*paths_of(inputs, given), *files_named(options)]
+        return Export(corpus, taught, plan, options, detector, paths)
 
     def search(self, fewest: int = 0) -> Search:
-        if self.seed and self.doubts_labels and contradicts(self.detector, self.seed):
+        guessed = self.options["positive"] is None  # sasi chose the positive class, not the user
+        if self.seed and guessed and contradicts(self.detector, self.seed):
             raise SasiError(f"{CONTRARY}. Give `positive=` also if they are right as they are")
-        jobs = usable_jobs(self.options.jobs)
-        return search(self.corpus, self.detector, self.options.budget, fewest, jobs)
+        jobs = usable_jobs(self.options["jobs"])
+        budget = self.options["budget"] or DEFAULT_BUDGET
+        return search(self.corpus, self.detector, budget, fewest, jobs)
 
     def ranker(self) -> Ranker:
         return Ranker(self.corpus, self.search(), self.detector, self.plan, self.seed)
@@ -194,34 +183,24 @@ class Found(Result):
 
 @job
 def find(
-    data: Any = None,
-    top: int | None = 30,
-    seed: Any = None,
-    *,
-    all: bool = False,
-    sentences: bool = False,
-    by: str | None = None,
-    date_order: str | None = None,
-    out: PathName | None = None,
-    report: PathName | None = None,
-    save: PathName | None = None,
-    force: bool = False,
-    **options: Any,
+    data: Any = None, top: int | None = 30, seed: Any = None, **options: Unpack[FindKeywords]
 ) -> Found:
     """Rank rows, or with `sentences` their sentences, by the probability that they are sarcastic.
 
     The `top` leave out near copies, and the texts that the labelled `seed` holds. `all` ranks
     every row. `by` and `date_order` are those of `Found.summary`, for the report and a workbook;
     `by="theme"` also adds the column `theme`. `save` is where to write the model. The other
-    keywords are those of `FindOptions`, and the names of columns.
+    keywords are the options of `sasi find`.
     """
+    out, report, save, force = options["out"], options["report"], options["save"], options["force"]
+    by, date_order, sentences = options["by"], options["date_order"], options["sentences"]
     export = Export.open(data, seed, options)
     check_table(out, export.paths, force)
     check_page(report, export.paths, force)
     check_output(save, export.paths, force)
     check_apart(out=out, report=report, save=save)
     check_grouping(export.corpus, by, date_order)
-    wanted = 0 if all or top is None else top
+    wanted = 0 if options["all"] or top is None else top
     searched, model, corpus = export.search(wanted), export.detector, export.corpus
     if export.seed:
         model = teach(model, export.plan, export.seed, for_export=True)
@@ -255,7 +234,7 @@ def find(
         found._write_rows(out)
     if report is not None:
         found.save(report, force)
-    log.info(_closing_note(found, blank, export.options.prevalence, [out, report, save]))
+    log.info(_closing_note(found, blank, options["prevalence"], [out, report, save]))
     return found
 
 

@@ -1,4 +1,4 @@
-"""Checks what Python callers pass, and sorts a job's keywords into the groups that take them."""
+"""Checks what Python callers pass, and fills in the defaults of a job's options."""
 
 import difflib
 import functools
@@ -8,16 +8,19 @@ import os
 import types
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from sasi.api.options import declared
 from sasi.errors import SasiError
+from sasi.files.columns import ReadOptions
 from sasi.text.sentences import language_code
 
 P = ParamSpec("P")
 R = TypeVar("R")
+K = TypeVar("K")
 
 _KINDS: dict[Any, tuple[Any, str]] = {
     int: (numbers.Integral, "a whole number"),
@@ -31,27 +34,51 @@ _KINDS: dict[Any, tuple[Any, str]] = {
 _LEAST = {"top": 1, "count": 1, "random_state": 0}
 
 
-@dataclass(frozen=True)
-class LabelOptions:
-    labels: str | None = None  # "levels" or "classes"
-    positive: Any = None
-
-
 def job(function: Callable[P, R]) -> Callable[P, R]:
-    """Refuse an argument that does not fit its annotation, where that is a plain type."""
+    """Refuse an argument that does not fit its annotation, where that is a plain type.
+
+    If it takes `**options: Unpack[...]`, the function gets every key, and `help` lists them.
+    """
     signature = inspect.signature(function)
+    *named, last = signature.parameters.values()
+    [keywords] = typing.get_args(last.annotation) if last.kind is last.VAR_KEYWORD else [None]
 
     @functools.wraps(function)
-    def checked(*arguments: P.args, **keywords: P.kwargs) -> R:
+    def checked(*arguments: P.args, **given: P.kwargs) -> R:
         try:
-            bound = signature.bind(*arguments, **keywords)
+            bound = signature.bind(*arguments, **given)
         except TypeError as error:
             raise SasiError(f"{function.__name__}: {error}; see its help()") from None
         for name, value in bound.arguments.items():
             bound.arguments[name] = _checked(name, value, signature.parameters[name].annotation)
+        if keywords:
+            bound.arguments[last.name] = with_defaults(keywords, bound.arguments.get(last.name, {}))
         return function(*bound.args, **bound.kwargs)
 
+    if keywords:
+        named += [
+            inspect.Parameter(name, last.KEYWORD_ONLY, default=default, annotation=kind)
+            for name, kind, default, _ in declared(keywords)
+        ]
+        checked.__signature__ = signature.replace(parameters=named)  # type: ignore[attr-defined]
     return checked
+
+
+def with_defaults(keywords: type[K], given: Mapping[str, Any]) -> K:
+    """Every option, checked. None means the default, unless the option's type includes None."""
+    kinds = {name: kind for name, kind, _, _ in declared(keywords)}
+    options = {name: default for name, _, default, _ in declared(keywords)}
+    for name, value in given.items():
+        name = "settings" if name == "set" else name  # as the command's flag is called
+        if name not in kinds:
+            close = difflib.get_close_matches(name, kinds, 1)
+            remedy = f"did you mean {close[0]!r}?" if close else f"it takes {', '.join(kinds)}"
+            if "settings" in kinds and not close:
+                remedy += f". A method's own go in a dict: settings={{{name!r}: ...}}"
+            raise SasiError(f"this job has no keyword {name!r}; {remedy}")
+        if value is not None or types.NoneType in typing.get_args(kinds[name]):
+            options[name] = _checked(name, value, kinds[name])
+    return keywords(**options)
 
 
 def _checked(name: str, value: Any, annotation: Any) -> Any:
@@ -69,24 +96,8 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def sort_keywords(keywords: Mapping[str, Any], *groups: type) -> tuple[Any, ...]:
-    """One instance of each dataclass, from the keywords that are its fields."""
-    known = {field.name: field.type for group in groups for field in fields(group)}
-    given = {}
-    for name, value in keywords.items():
-        name = "settings" if name == "set" else name  # as the command's option is called
-        if name not in known:
-            close = difflib.get_close_matches(name, known, 1)
-            remedy = f"did you mean {close[0]!r}?" if close else f"it takes {', '.join(known)}"
-            if "settings" in known and not close:
-                remedy += f". A method's own go in a dict: settings={{{name!r}: ...}}"
-            raise SasiError(f"this job has no keyword {name!r}; {remedy}")
-        if value is not None:
-            given[name] = _checked(name, value, known[name])
-    return tuple(
-        group(**{f.name: given[f.name] for f in fields(group) if f.name in given})
-        for group in groups
-    )
+def read_options(options: Mapping[str, Any]) -> ReadOptions:
+    return ReadOptions(**{field.name: options[field.name] for field in fields(ReadOptions)})
 
 
 def several(values: Any) -> list[Any]:

@@ -3,11 +3,12 @@
 import os
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from sasi.api.audit import Audited, as_sheets
 from sasi.api.find import Export, Found
 from sasi.api.keywords import job
+from sasi.api.options import ExportKeywords
 from sasi.api.summary import check_grouping
 from sasi.audit.frozen import SKIPPED, SKIPPED_BEFORE, skipped_keys
 from sasi.audit.sheet import read_answers
@@ -64,8 +65,8 @@ class LabelSession:
     are whole texts, drawn at random; those answers train nothing.
     """
 
-    def __init__(self, export: Export, out: PathName, date_order: str | None = None) -> None:
-        self.names, self._date_order = export.corpus.names, date_order
+    def __init__(self, export: Export, out: PathName) -> None:
+        self.names, self._date_order = export.corpus.names, export.options["date_order"]
         self._export, self._file = export, LabelsFile(out, export.paths)
         self.out, self.notices = self._file.name, self._file.notices
         self._inputs = [*export.paths, self._file.path]
@@ -243,7 +244,7 @@ class LabelSession:
 
     @cached_property
     def _audit(self) -> SessionAudit:
-        seed = self._export.options.random_state
+        seed = self._export.options["random_state"]
         return SessionAudit(self._file, self._state()[0], self.names, seed, self._date_order)
 
     @cached_property
@@ -264,7 +265,7 @@ class LabelSession:
 
 @job
 def label(
-    data: Any, out: PathName, seed: Any = None, *, date_order: str | None = None, **options: Any
+    data: Any, out: PathName, seed: Any = None, **options: Unpack[ExportKeywords]
 ) -> LabelSession:
     """Open a session on an export, and rank it in the background. Labels go to the file `out`,
     which is continued if it exists. The keywords are those of `find`.
@@ -272,5 +273,5 @@ def label(
     export = Export.open(data, seed, options)
     if export.seed and os.path.realpath(out) in map(os.path.realpath, export.paths):
         raise SasiError(f"{out} is also an input. Its labels are learnt from without `seed=`")
-    check_grouping(export.corpus, None, date_order)
-    return LabelSession(export, out, date_order)
+    check_grouping(export.corpus, None, options["date_order"])
+    return LabelSession(export, out)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from sasi.api.keywords import job, several as as_list, sort_keywords
-from sasi.api.planning import FitOptions, make_plan
+from sasi.api.keywords import job, read_options, several, with_defaults
+from sasi.api.options import FitKeywords, LexiconKeywords, TagKeywords
+from sasi.api.planning import make_plan
 from sasi.api.results import Rows, Summarised, check_table
 from sasi.data import public
 from sasi.data.corpus import read_corpus
@@ -14,7 +15,7 @@ from sasi.data.labels import LAST_IF_TIED
 from sasi.evaluation.splits import Splitting
 from sasi.features.texts import Texts
 from sasi.files.atomic import PathName
-from sasi.files.inputs import ReadOptions, as_inputs, paths_of
+from sasi.files.inputs import as_inputs, paths_of
 from sasi.files.writing import write_rows
 from sasi.papers import lexicon, tag_study as studies, tags
 from sasi.progress import log
@@ -22,25 +23,13 @@ from sasi.reports.tables import Table
 
 
 @job
-def build_lexicon(
-    data: Any,
-    *,
-    scoring: str = "winner",
-    presence: bool = True,
-    min_count: int = 5,
-    top: int | None = 1000,
-    positive: Any = None,
-    negative: Any = None,
-    out: PathName | None = None,
-    force: bool = False,
-    **options: Any,
-) -> Summarised:
+def build_lexicon(data: Any, **options: Unpack[LexiconKeywords]) -> Summarised:
     """A sentiment lexicon from texts labelled positive or negative: `top` words from each end."""
-    inputs = as_inputs(data, *sort_keywords(options, ReadOptions))
-    check_table(out, paths_of(inputs), force)
+    inputs = as_inputs(data, read_options(options))
+    check_table(out := options["out"], paths_of(inputs), options["force"])
     labelled = read_labelled(inputs, labels="classes", positive=LAST_IF_TIED)
     classes = labelled.reading.classes
-    sides = lexicon.find_sides(classes, as_list(positive), as_list(negative))
+    sides = lexicon.find_sides(classes, several(options["positive"]), several(options["negative"]))
     named = {
         name: [label for label, side in zip(classes, sides, strict=True) if side == sign]
         for name, sign in (("positive", 1), ("negative", -1), ("left_out", 0))
@@ -49,7 +38,8 @@ def build_lexicon(
         if labels:
             log.info(f"{name.replace('_', ' ').capitalize()}: {', '.join(map(repr, labels))}.")
     texts, of_rows = Texts(labelled.rows), sides[labelled.reading.encode(labelled.labels)]
-    words = lexicon.build_lexicon(texts, of_rows, scoring, presence, min_count, top or 0)
+    counting = options["scoring"], options["presence"], options["min_count"]
+    words = lexicon.build_lexicon(texts, of_rows, *counting, options["top"] or 0)
     if out:
         write_rows(out, words)
     summary = {"rows": len(labelled), **named, "words": words}
@@ -62,46 +52,27 @@ class Tagged(Summarised):
 
 
 @job
-def label_by_tags(
-    data: Any,
-    *,
-    tag: Any = None,
-    kind: Any = None,
-    top: int = 20,
-    min_count: int = 10,
-    per_class: int = 1000,
-    several: str = "skip",
-    eval: bool = False,
-    binary: bool = False,
-    related: bool = False,
-    pairs: int = 10,
-    folds: int = 10,
-    settings: Any = None,
-    random_state: int = 0,
-    out: PathName | None = None,
-    force: bool = False,
-    **options: Any,
-) -> Tagged:
+def label_by_tags(data: Any, **options: Unpack[TagKeywords]) -> Tagged:
     """Label texts by their own hashtags, smileys or emoji. The keywords are `sasi tags`'s."""
-    fit = FitOptions(options.pop("set", settings))  # as the command's option is called
-    way = Splitting(folds, random_state=random_state)
-    trial = studies.Trial(way, make_plan(studies.METHOD, fit).settings)
-    [reading] = sort_keywords(options, ReadOptions)
-    kinds = as_list(kind) or tags.KINDS
-    choice = tags.TagChoice(as_list(tag), kinds, top, min_count, per_class, several)
+    random_state, pairs, reading = options["random_state"], options["pairs"], read_options(options)
+    plan = make_plan(studies.METHOD, with_defaults(FitKeywords, {"settings": options["settings"]}))
+    trial = studies.Trial(Splitting(options["folds"], random_state=random_state), plan.settings)
+    wanted = several(options["tag"]), several(options["kind"]) or tags.KINDS
+    sizes = options["top"], options["min_count"], options["per_class"]
+    choice = tags.TagChoice(*wanted, *sizes, options["several"])
     inputs = as_inputs(data, reading)
-    check_table(out, paths_of(inputs), force)
+    check_table(out := options["out"], paths_of(inputs), options["force"])
     labels = tags.label_by_tags(read_corpus(inputs), choice, reading.label_column, random_state)
     left_out = labels.describe_left_out()
     log.info(f"Labelled {len(labels.rows):,} of {labels.texts:,} texts. Left out: {left_out}.")
     if out:
         write_rows(out, labels.rows)
     dataset, found = labels.dataset(), {"classes": studies.classes(labels)}
-    if eval:
+    if options["eval"]:
         found["multi_class"] = trial.multi_class(dataset)
-    if binary:
+    if options["binary"]:
         found["binary"] = trial.binary(dataset)
-    if related:
+    if options["related"]:
         found["cooccurrence"] = studies.cooccurrences(labels, pairs)
         found["overlap"] = studies.overlaps(dataset, pairs)
     summary = {"texts": labels.texts, "rows": len(dataset), "left_out": labels.left_out}

@@ -4,9 +4,10 @@ import heapq
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from sasi.api.keywords import job, sort_keywords
+from sasi.api.keywords import job, read_options
+from sasi.api.options import ScoreKeywords
 from sasi.api.planning import open_model
 from sasi.api.results import Result, check_apart, check_page, check_table
 from sasi.data.groups import Grouper
@@ -14,7 +15,7 @@ from sasi.detector.model import Detector
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName
 from sasi.files.chunks import Record
-from sasi.files.inputs import Input, ReadOptions, as_inputs, paths_of
+from sasi.files.inputs import Input, as_inputs, paths_of
 from sasi.files.reading import read_records
 from sasi.files.rows import Row
 from sasi.files.writing import encoder_for, write_rows, writing
@@ -63,20 +64,7 @@ def score(
     data: Any,
     sentences: bool = False,
     top: int | None = None,
-    *,
-    out: PathName | None = None,
-    reasons: bool | None = None,
-    report: PathName | None = None,
-    date_order: str | None = None,
-    positive: Any = None,
-    encoder: PathName | None = None,
-    prevalence: float | None = None,
-    language: str = "en",
-    any_length: bool = False,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    force: bool = False,
-    **options: Any,
+    **options: Unpack[ScoreKeywords],
 ) -> Scores:
     """Score every row or sentence, keeping all columns; with `top`, keep the likeliest only.
 
@@ -84,13 +72,14 @@ def score(
     highest of a result in memory (30 with the method `encoder`); `reasons=True` explains every
     row, and False none of those. `date_order` is "dmy" or "mdy", for the dates in a `report`.
     """
-    fitted = open_model(model, encoder, prevalence)
+    out, report, force = options["out"], options["report"], options["force"]
+    language, reasons, scheduler = options["language"], options["reasons"], options["scheduler"]
+    fitted = open_model(model, options["encoder"], options["prevalence"])
     if isinstance(fitted, Detector) and language != "en":
         fitted = replace(fitted, language=language)
-    (reading,) = sort_keywords(options, ReadOptions)
-    inputs = as_inputs(data, reading, fitted.columns)
+    inputs = as_inputs(data, read_options(options), fitted.columns)
     read: list[PathName] = [*paths_of(inputs), *[model] * isinstance(model, str | os.PathLike)]
-    folder, jobs = _folder(out, scheduler, top), usable_jobs(jobs)
+    folder, jobs = _folder(out, scheduler, top), usable_jobs(options["jobs"])
     if not folder:
         check_table(out, read, force)
     if report and not (
@@ -98,14 +87,16 @@ def score(
     ):
         check_page(report, read, force)
     check_apart(out=out, report=report)
-    Grouper("day", date_order)  # it checks the order
-    if sentences and not any_length:
+    Grouper("day", options["date_order"])  # it checks the order
+    if sentences and not options["any_length"]:
         _check_length(fitted)
     # A pipe's batches depend on its pace, and the same input must give the same output.
     kept = "-" not in [str(out), *(each.path for each in inputs)]
     has_sheet = bool(top) and is_workbook(out)
     tallied = bool(report) or has_sheet
-    wanted = ScoreOptions(sentences, language, top, positive, tallied, bool(reasons), kept)
+    wanted = ScoreOptions(
+        sentences, language, top, options["positive"], tallied, bool(reasons), kept
+    )
     work, rows = Job(fitted, wanted), None
     if work.sought_class() is None and top:
         log.info("Ranking the surest predictions of any class; `positive=` ranks one.")
@@ -123,7 +114,7 @@ def score(
             totals = score_inputs(work, inputs, encoder_for(out), append, jobs)
     has_flags = flagged_class(fitted, work.sought_class()) is not None
     noun = "sentence" if sentences else "text"
-    summary = Summary(fitted, totals.tally, has_flags, noun, date_order)
+    summary = Summary(fitted, totals.tally, has_flags, noun, options["date_order"])
     if top and out is not None:
         write_rows(out, rows or [], read, summary_sheet(summary) if has_sheet else None)
     if report:

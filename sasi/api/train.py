@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
-from sasi.api.keywords import LabelOptions, job, sort_keywords
+from sasi.api.keywords import job, read_options
+from sasi.api.options import TrainKeywords
 from sasi.api.planning import (
-    FitOptions,
-    TextOptions,
     corpus_inputs,
     files_named,
     make_plan,
     open_model,
     read_seed_and_corpus,
+    text_settings,
 )
 from sasi.api.results import Rows
 from sasi.errors import SasiError
-from sasi.files.atomic import PathName, check_output
-from sasi.files.inputs import ReadOptions, as_inputs, paths_of
+from sasi.files.atomic import check_output
+from sasi.files.inputs import as_inputs, paths_of
 from sasi.files.rows import as_rows
 from sasi.models.explanation import Explanation
 from sasi.models.file import save_model
@@ -32,36 +32,26 @@ from sasi.training.seed import Seed
 
 @job
 def train_model(
-    data: Any,
-    method: str = "hybrid",
-    corpus: Any = None,
-    *,
-    out: PathName | None = None,
-    without_texts: bool = False,
-    with_corpus_texts: bool = False,
-    force: bool = False,
-    sample_weight: Any = None,
-    **options: Any,
+    data: Any, method: str = "hybrid", corpus: Any = None, **options: Unpack[TrainKeywords]
 ) -> Model:
     """`sasi.train` without the estimator around the model, and so without scikit-learn."""
-    groups = ReadOptions, LabelOptions, TextOptions, FitOptions
-    reading, labels, text, fit = sort_keywords(options, *groups)
-    plan = make_plan(method, fit)
-    inputs = as_inputs(data, reading, plan.columns)
-    unlabelled = corpus_inputs(corpus, reading, plan.columns)
+    out, without_texts = options["out"], options["without_texts"]
+    plan = make_plan(method, options)
+    inputs = as_inputs(data, read_options(options), plan.columns)
+    unlabelled = corpus_inputs(corpus, options, plan.columns)
     if plan.expansion.teacher and not unlabelled:
         raise SasiError("`teacher=` labels a corpus; name one with `corpus=`")
-    check_output(out, [*paths_of(inputs, unlabelled), *files_named(text, fit)], force)
+    check_output(out, [*paths_of(inputs, unlabelled), *files_named(options)], options["force"])
     yes_no = getattr(plan.recipe(), "takes_one_class", False)
-    labelled, texts = read_seed_and_corpus(inputs, unlabelled, labels, yes_no)
-    seed = Seed.of(labelled, text.settings())
-    if sample_weight is not None:
+    labelled, texts = read_seed_and_corpus(inputs, unlabelled, options, yes_no)
+    seed = Seed.of(labelled, text_settings(options))
+    if (sample_weight := options["sample_weight"]) is not None:
         given = sample_weight[[labelled.line(row) - 1 for row in range(len(labelled))]]
         seed = Seed(seed.texts, replace(seed.targets, weights=seed.targets.weights * given))
     pool = gather_pool(texts, seed.texts, plan.expansion, plan.random_state) if texts else None
     model = students.train(plan, seed, pool)
     model.record["data"]["hash"] = labelled.digest
-    if without_texts or not with_corpus_texts:
+    if without_texts or not options["with_corpus_texts"]:
         model = drop_texts(model, added_only=not without_texts)
     if out is not None:
         save(model, out)

@@ -21,7 +21,6 @@ from sasi.cli import (
     serve,
     train,
 )
-from sasi.cli.options import with_option_groups
 from sasi.errors import SasiError
 
 # In the order of a user's work.
@@ -82,7 +81,7 @@ for name, command in COMMANDS.items():
     if isinstance(command, typer.Typer):
         app.add_typer(command, name=name)
     else:
-        app.command(name)(ending_quietly()(with_option_groups(command)))
+        app.command(name)(ending_quietly()(command))
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -2,13 +2,13 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from typer import Argument, Option
 
+from sasi.api.options import AuditKeywords, ColumnKeywords
 from sasi.cli import console
-from sasi.cli.find import DateOrder
-from sasi.cli.options import ColumnFlags, Force, Json, LabelFlags, RandomState, keywords
+from sasi.cli.flags import Json, flags
 from sasi.errors import SasiError
 
 if TYPE_CHECKING:
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 _MOST_GROUPS = 1000  # on the screen
 
 
+@flags(without="weight_column")
 def command(
     scored: Annotated[
         Path, Argument(metavar="SCORED", help="What `sasi find --all` or `sasi score` wrote.")
     ],
-    *,
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write a blind sheet to label; with --labelled, the table."),
@@ -40,15 +40,8 @@ def command(
             help="The true share by stars, product, month, week, day, file or a column.",
         ),
     ] = None,
-    date_order: DateOrder = None,
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Write the figures as a page to send.")
-    ] = None,
-    columns: ColumnFlags,
-    reading: LabelFlags,
-    random_state: RandomState = 0,
-    force: Force = False,
     json: Json = False,
+    **options: Unpack[AuditKeywords],
 ) -> None:
     """Measure precision and the true share of sarcasm, by labelling a blind sample."""
     from sasi.api.audit import Audited, audit
@@ -57,26 +50,22 @@ def command(
         raise SasiError(
             "give either --out SHEET, to draw a sample, or --labelled SHEET, once it is filled in"
         )
-    options: dict[str, Any] = keywords(columns, reading) | {
-        "report": report,
-        "date_order": date_order,
-    }
-    result = audit(
-        scored, labelled or None, by, out, count, random_state=random_state, force=force, **options
-    )
+    result = audit(scored, labelled or None, by, out, count, **options)
     if isinstance(result, Audited):
         summary = result.to_json() if json else None
         if not json and str(out) != "-":
             _say(result, shows_groups=out is None)
         if out is not None and str(out) != "-":
             console.note(f"Wrote the table to {out}.")
-        if report is not None:
+        if (report := options["report"]) is not None:
             console.note(f"Wrote the report to {report}.")
     else:
         summary = {"sheet": str(out), "rows": len(result)}
-        given = vars(columns) | {"positive": reading.positive, "by": by, "date_order": date_order}
+        repeated = [*ColumnKeywords.__annotations__, "positive", "by", "date_order"]
+        given = {"by": by, **options}
         again = ["sasi", "audit", str(scored), "--labelled", str(out)]
-        for name, values in given.items():
+        for name in repeated:
+            values = given.get(name)
             for value in filter(None, values if isinstance(values, list) else [values]):
                 again.append(f"--{name.replace('_', '-')}" + f"={value}" * (value is not True))
         console.note(

@@ -1,13 +1,13 @@
 """`sasi explain`."""
 
 import sys
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from typer import Argument, Option
 
+from sasi.api.options import ModelKeywords
 from sasi.cli import console
-from sasi.cli.options import Json
+from sasi.cli.flags import Json, Model, flags
 from sasi.progress import beginning
 
 if TYPE_CHECKING:
@@ -23,28 +23,17 @@ _TITLES = {
 }
 
 
-@dataclass
-class ModelFlags:
-    encoder: Annotated[
-        str | None, Option(metavar="FOLDER", help="Where the model's encoder now is.")
-    ] = None
-    prevalence: Annotated[
-        float | None,
-        Option(metavar="P", help="For builtin, the share of sarcasm expected.  [default: 0.04]"),
-    ] = None
-
-
+@flags()
 def command(
-    model: Annotated[str, Argument(metavar="MODEL", help="A file from `sasi train`, or builtin.")],
+    model: Model,
     text: Annotated[str, Argument(metavar="TEXT", help="The text, or - for standard input.")],
-    *,
     top: Annotated[int, Option(min=1, metavar="N", help="How many reasons to show.")] = 10,
     column: Annotated[
         list[str] | None,
         Option(metavar="NAME=VALUE", help="Another column of its row, such as stars=1."),
     ] = None,
-    opening: ModelFlags,
     as_json: Json = False,
+    **options: Unpack[ModelKeywords],
 ) -> None:
     """Show why a model gives a text its score."""
     from sasi.api.planning import open_model
@@ -52,7 +41,7 @@ def command(
 
     row = dict(cell.partition("=")[::2] for cell in column or ())
     piped = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if text == "-" else None
-    fitted = open_model(model, **vars(opening))
+    fitted = open_model(model, **options)
     why = explain(fitted, row | {"text": text if piped is None else piped.strip()})
     if as_json:
         console.say_json(why.to_json())

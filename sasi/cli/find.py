@@ -4,23 +4,14 @@ import shutil
 import sys
 import textwrap
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from typer import Argument, Option
 
+from sasi.api.options import FindKeywords
 from sasi.cli import console
-from sasi.cli.options import (
-    ColumnFlags,
-    Force,
-    Jobs,
-    LabelFlags,
-    Language,
-    RandomState,
-    Seeds,
-    keywords,
-)
+from sasi.cli.flags import Seeds, flags
 from sasi.progress import beginning, ending
 
 if TYPE_CHECKING:
@@ -30,78 +21,24 @@ _WIDEST, _AROUND = 100, 110
 _MARKS = {"cue": "«{}»", "complaint": "‹{}›"}
 _MOST_GROUPS = 40
 
-DateOrder = Annotated[
-    str | None, Option(metavar="dmy|mdy", help="How to read a date such as 03/04/2024.")
-]
 
-
-@dataclass
-class FinderFlags:
-    encoder: Annotated[
-        str | None,
-        Option(
-            metavar="NAME", help="FacebookAI/roberta-large, or a folder.  [default: roberta-base]"
-        ),
-    ] = None
-    budget: Annotated[
-        int | None,
-        Option(min=1, metavar="N", help="The sentences that the detector reads.  [default: 14000]"),
-    ] = None
-    stars: Annotated[bool, Option(help="Whether a high rating lowers the score.")] = True
-    title: Annotated[bool, Option(help="Whether the title is read with the text.")] = False
-    prevalence: Annotated[
-        float | None, Option(metavar="P", help="The share of sarcasm expected.  [default: 0.04]")
-    ] = None
-    language: Language = "en"
-    random_state: RandomState = 0
-    jobs: Jobs = None
-
-
+@flags(without="weight_column entities keep_label_tags")
 def command(
     files: Annotated[
         list[Path] | None, Argument(metavar="[FILE]...", help="An export of reviews or posts.")
     ] = None,
-    *,
     top: Annotated[int, Option(min=1, metavar="N", help="How many to list.")] = 30,
-    every_row: Annotated[bool, Option("--all", help="Rank every row.")] = False,
-    sentences: Annotated[bool, Option("--sentences", help="Rank sentences, not rows.")] = False,
     seed: Seeds = None,
-    by: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="Count flags by a column, month, week, day, file or theme."),
-    ] = None,
-    date_order: DateOrder = None,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the list: .xlsx, .csv, .jsonl, ...")
-    ] = None,
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Write a summary and the list as a page.")
-    ] = None,
-    save: Annotated[Path | None, Option(metavar="MODEL", help="Write the model.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines on a terminal too.")] = False,
-    finder: FinderFlags,
-    columns: ColumnFlags,
-    labels: LabelFlags,
-    force: Force = False,
+    **options: Unpack[FindKeywords],
 ) -> None:
     """List the likeliest sarcasm in an export, with reasons. It needs no labels."""
     from sasi.api.find import find
 
+    out, by, report = options["out"], options["by"], options["report"]
     to_read = sys.stdout.isatty() and not as_json and str(out) != "-"
-    found = find(
-        files or None,
-        top,
-        seed or None,
-        all=every_row,
-        sentences=sentences,
-        by=by,
-        date_order=date_order,
-        out=out or (None if to_read else "-"),
-        report=report,
-        save=save,
-        force=force,
-        **keywords(finder, columns, labels),
-    )
+    options["out"] = out or (None if to_read else "-")
+    found = find(files or None, top, seed or None, **options)
     width = min(shutil.get_terminal_size().columns, _WIDEST)
     if to_read:
         say_findings(found, top, width)

@@ -2,58 +2,31 @@
 
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
-from typer import Argument, Option
+from typer import Option
 
+from sasi.api.options import ExpandKeywords, PathName, PatternKeywords, SuggestKeywords
 from sasi.cli import console
-from sasi.cli.options import (
-    ColumnFlags,
-    Corpora,
-    FitFlags,
-    Force,
-    Json,
-    LabelFlags,
-    Language,
-    RandomState,
-    Seeds,
-    TextFlags,
-    keywords,
-)
+from sasi.cli.flags import Corpora, Data, Json, Seeds, flags
 
 _SHOWN = 30
 _LONGEST_EXAMPLE = 100
 
 
+@flags(without="weight_column")
 def extract_patterns(
-    data: Annotated[
-        list[Path] | None, Argument(metavar="[DATA]...", help="Labelled texts.")
-    ] = None,
-    *,
+    data: Data = None,
     corpus: Corpora = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write all patterns here.")] = None,
-    top: Annotated[
-        int | None,
-        Option(min=1, metavar="N", help=f"How many to list.  [default: {_SHOWN} in a table]"),
-    ] = None,
-    keep_contradicted: Annotated[
-        bool,
-        Option("--all", help="Also those that occur at both level 1 and 5, or in both classes."),
-    ] = False,
-    columns: ColumnFlags,
-    labels: LabelFlags,
-    text: TextFlags,
     as_json: Json = False,
-    force: Force = False,
+    **options: Unpack[PatternKeywords],
 ) -> None:
     """List the patterns of labelled texts, the most telling first."""
     from sasi.api import grow
 
-    most, options = top or (None if out or as_json else _SHOWN), keywords(columns, labels, text)
-    found = grow.extract_patterns(
-        data, corpus, top=most, all=keep_contradicted, out=out, force=force, **options
-    )
+    out, top = options["out"], options["top"]
+    options["top"] = top or (None if out or as_json else _SHOWN)
+    found = grow.extract_patterns(data, corpus, **options)
     rows = found.rows
     if out:
         console.note(f"Wrote {len(rows):,} patterns to {out}.")
@@ -69,28 +42,22 @@ def extract_patterns(
         console.say_table(headings, [list(row.values()) for row in shown])
 
 
+@flags()
 def expand(
-    *,
     seed: Seeds = None,
     corpus: Corpora = None,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the seed and the added rows here.")
-    ] = None,
     method: Annotated[
         str, Option(metavar="NAME", help="The method that is to learn from the rows.")
     ] = "hybrid",
     as_json: Json = False,
-    fit: FitFlags,
-    columns: ColumnFlags,
-    labels: LabelFlags,
-    text: TextFlags,
-    force: Force = False,
+    **options: Unpack[ExpandKeywords],
 ) -> None:
     """Grow a labelled seed with rows from an unlabelled corpus."""
     from sasi.api import grow
 
-    piped, options = _is_piped(out, as_json), keywords(fit, columns, labels, text)
-    grown = grow.expand(seed, corpus, method, out="-" if piped else out, force=force, **options)
+    if piped := _is_piped(out := options["out"], as_json):
+        options["out"] = "-"
+    grown = grow.expand(seed, corpus, method, **options)
     summary = grown.summary
     with redirect_stdout(sys.stderr if piped else sys.stdout):
         if as_json:
@@ -128,37 +95,24 @@ def _say_summary(summary: dict[str, Any], method: str) -> None:
     )
 
 
+@flags(without="weight_column")
 def suggest(
-    *,
     seed: Seeds = None,
     corpus: Corpora = None,
     count: Annotated[int, Option(metavar="N", help="How many to pick.")] = 50,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write them here, with an empty label column.")
-    ] = None,
-    language: Language = "en",
-    random_state: RandomState = 0,
-    columns: ColumnFlags,
-    labels: LabelFlags,
-    text: TextFlags,
-    pick: Annotated[
-        str | None,
-        Option(metavar="likeliest|varied", help="[default: likeliest, where positives are rare]"),
-    ] = None,
-    force: Force = False,
+    **options: Unpack[SuggestKeywords],
 ) -> None:
     """Pick the corpus texts that are most worth labelling next."""
     from sasi.api import grow
 
-    target = "-" if _is_piped(out) else out
-    options = keywords(columns, labels, text)
-    options.update(language=language, random_state=random_state)
-    picked = grow.suggest(seed, corpus, count, pick=pick, out=target, force=force, **options)
-    if not target:
+    if _is_piped(options["out"]):
+        options["out"] = "-"
+    picked = grow.suggest(seed, corpus, count, **options)
+    if not options["out"]:
         console.say_table(("place", "text"), [(r["place"], r[picked.text_column]) for r in picked])
         console.note("--out FILE saves them, with a column to fill in.")
 
 
-def _is_piped(out: Path | None, as_json: bool = False) -> bool:
+def _is_piped(out: PathName | None, as_json: bool = False) -> bool:
     """Without --out, a pipe gets the rows; a terminal, or --json, gets what is said about them."""
     return str(out) == "-" if out else not (as_json or sys.stdout.isatty())

@@ -5,23 +5,23 @@ import sys
 import threading
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Argument, Option
 
+from sasi.api.options import ExportKeywords
 from sasi.cli import console
-from sasi.cli.find import DateOrder, FinderFlags
-from sasi.cli.options import ColumnFlags, LabelFlags, Seeds, keywords
+from sasi.cli.flags import Seeds, flags
 from sasi.errors import SasiError
 
 _SECONDS_TO_SHOW_FAILURE = 2
 
 
+@flags(without="weight_column entities keep_label_tags")
 def command(
     files: Annotated[
         list[str], Argument(metavar="FILE...", help="The export: files or quoted patterns.")
     ],
-    *,
     out: Annotated[
         Path, Option(metavar="LABELS", help="The labels file; it is continued if it exists.")
     ],
@@ -32,10 +32,7 @@ def command(
     no_browser: Annotated[
         bool, Option("--no-browser", help="Print the address, but do not open it.")
     ] = False,
-    date_order: DateOrder = None,
-    finder: FinderFlags,
-    columns: ColumnFlags,
-    labels: LabelFlags,
+    **options: Unpack[ExportKeywords],
 ) -> None:
     """Read, label and audit an export in the browser."""
     import webbrowser
@@ -43,7 +40,6 @@ def command(
     from sasi.api.label import label
     from sasi.web.server import serving
 
-    options = keywords(finder, columns, labels) | {"date_order": date_order}
     session = label([Path(name) for name in files], out, seed or None, **options)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with session, serving(session, port, console.as_flags) as address:

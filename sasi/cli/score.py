@@ -3,30 +3,25 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 from typer import Argument, Option
 
+from sasi.api.options import ScoreKeywords
 from sasi.cli import console
-from sasi.cli.explain import ModelFlags
-from sasi.cli.find import DateOrder
-from sasi.cli.options import ColumnFlags, Force, Jobs, Language, keywords
+from sasi.cli.flags import Model, flags
 from sasi.errors import SasiError
 from sasi.progress import beginning, ending
 
 _LONGEST_TEXT, _LONGEST_CONTEXT = 400, 80
 
 
+@flags(without="weight_column")
 def command(
-    model: Annotated[str, Argument(metavar="MODEL", help="A file from `sasi train`, or builtin.")],
+    model: Model,
     files: Annotated[
         list[str] | None,
         Argument(metavar="FILE...", help="Texts: files, quoted patterns, or - for standard input."),
-    ] = None,
-    *,
-    out: Annotated[
-        str | None,
-        Option(metavar="FILE|FOLDER/", help="Where to write; a folder gets one file an input."),
     ] = None,
     sentences: Annotated[
         bool, Option("--sentences", help="Score each sentence of each text.")
@@ -34,52 +29,20 @@ def command(
     top: Annotated[
         int | None, Option(min=1, metavar="N", help="Keep only the N likeliest, with reasons.")
     ] = None,
-    reasons: Annotated[bool, Option("--reasons", help="Explain every row; it is slower.")] = False,
-    any_length: Annotated[
-        bool, Option("--any-length", help="Allow --sentences with a model of whole texts.")
-    ] = False,
-    positive: Annotated[
-        str | None, Option(metavar="LABEL", help="Among many classes, the one to rank and count.")
-    ] = None,
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Also write a page that sums up the scores.")
-    ] = None,
-    date_order: DateOrder = None,
-    detector: ModelFlags,
-    jobs: Jobs = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Score on a Dask cluster, into --out FOLDER.")
-    ] = None,
-    language: Language = "en",
-    columns: ColumnFlags,
     as_json: Annotated[
         bool, Option("--json", help="Print --top as JSON Lines, or with --out the counts as JSON.")
     ] = False,
-    force: Force = False,
+    **options: Unpack[ScoreKeywords],
 ) -> None:
     """Score texts with a model, keeping every row and column."""
     from sasi.api.score import score
 
     if not files and sys.stdin.isatty():
         raise SasiError("name a file to score after the model, or - to read standard input")
+    out = options["out"]
     as_table = bool(top) and out is None and sys.stdout.isatty() and not as_json
-    scores = score(
-        model,
-        [Path(name) for name in files or ["-"]],
-        sentences,
-        top,
-        out=None if as_table else out or "-",
-        reasons=reasons,
-        report=report,
-        date_order=date_order,
-        positive=positive,
-        language=language,
-        any_length=any_length,
-        jobs=jobs,
-        scheduler=scheduler,
-        force=force,
-        **keywords(columns, detector),
-    )
+    options["out"] = None if as_table else out or "-"
+    scores = score(model, [Path(name) for name in files or ["-"]], sentences, top, **options)
     if as_table:
         _say_top(scores, sentences)
     elif as_json and out not in (None, "-"):

@@ -1,50 +1,28 @@
 """`sasi train` and `sasi methods`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from typer import Argument, Option
 
+from sasi.api.options import TrainKeywords
 from sasi.cli import console
-from sasi.cli.options import (
-    ColumnFlags,
-    Corpora,
-    FitFlags,
-    Force,
-    Json,
-    LabelFlags,
-    MethodName,
-    TextFlags,
-    keywords,
-)
+from sasi.cli.flags import Corpora, Json, flags
 
 
+@flags(required="out")
 def train(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="Labelled texts.")],
-    out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
-    *,
-    method: MethodName = "hybrid",
+    method: Annotated[str, Option(metavar="NAME", help="One of `sasi methods`.")] = "hybrid",
     corpus: Corpora = None,
-    fit: FitFlags,
-    columns: ColumnFlags,
-    labels: LabelFlags,
-    text: TextFlags,
     as_json: Json = False,
-    without_texts: Annotated[
-        bool, Option("--without-texts", help="Keep a k-NN's training texts out of the file.")
-    ] = False,
-    with_corpus_texts: Annotated[
-        bool, Option("--with-corpus-texts", help="Let a k-NN show corpus texts as neighbours.")
-    ] = False,
-    force: Force = False,
+    **options: Unpack[TrainKeywords],
 ) -> None:
     """Train a model on labelled texts, and save it."""
     from sasi.api.train import train_model
 
-    options = keywords(fit, columns, labels, text)
-    options |= {"without_texts": without_texts, "with_corpus_texts": with_corpus_texts}
-    model = train_model(data, method, corpus, out=out, force=force, **options)
-    threshold = model.threshold
+    model = train_model(data, method, corpus, **options)
+    threshold, out = model.threshold, options["out"]
     if as_json:
         console.say_json(model.record | {"threshold": threshold})
         return

@@ -62,7 +62,7 @@ _FINDS_COLUMNS = ("sentence", "reasons", "cue", "complaint", "device")
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a table. These are the keywords that every job takes."""
+    """How to read a table. A scored folder's receipts store these names."""
 
     text_column: Column = None  # or several, whose texts are joined
     label_column: Column = None

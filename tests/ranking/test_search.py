@@ -5,6 +5,8 @@ import pytest
 
 import sasi
 from sasi.api.find import Export
+from sasi.api.keywords import with_defaults
+from sasi.api.options import ExportKeywords
 from sasi.encoder.vectors import Encoder
 from sasi.ranking import search
 from tests.detector.samples import JEERS, bundled_reviews, plain_reviews
@@ -91,7 +93,7 @@ def test_an_export_without_texts_and_an_endless_list_are_refused(monkeypatch):
 
 def test_the_ranker_agrees_with_find_and_forgets_a_label_taken_back():
     rows = bundled_reviews(40)
-    ranker = Export.open(rows, None, {}).ranker()
+    ranker = Export.open(rows, None, with_defaults(ExportKeywords, {})).ranker()
     first = ranker.rank()
     place = int(first.scores.argmax())
     assert first.scores[place] == sasi.find(rows, top=1).findings[0].score
