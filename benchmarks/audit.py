@@ -26,7 +26,7 @@ from sasi.audit.sheet import SheetIds
 from sasi.audit.verdicts import Verdicts
 from sasi.data.groups import Groups
 from sasi.errors import SasiError
-from sasi.files.inputs import ReadOptions
+from sasi.files.columns import ReadOptions
 
 ROWS, AUDITS, FLAGGED = 10_000, 100, 300
 SIZES = np.array([0.45, 0.25, 0.14, 0.09, 0.05, 0.02])

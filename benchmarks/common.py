@@ -25,7 +25,7 @@ def corpus(name):
     if (whole := CORPORA / f"{name}.jsonl").exists():
         return read_labelled(whole), None
     training = read_labelled(CORPORA / f"{name}.train.jsonl")
-    return training, read_labelled(CORPORA / f"{name}.test.jsonl", reading=training.reading)
+    return training, read_labelled(CORPORA / f"{name}.test.jsonl", scheme=training.scheme)
 
 
 @cache
@@ -70,4 +70,4 @@ def kinds_of_text():
 def training_rows(name):
     """A corpus's training texts and class numbers."""
     dataset = corpus(name)[0]
-    return [row["text"] for row in dataset.rows], dataset.reading.encode(dataset.labels)
+    return [row["text"] for row in dataset.rows], dataset.scheme.encode(dataset.labels)

@@ -26,7 +26,7 @@ POSTS = ("sarcasm-v2-gen", "isarcasm-en", "semeval2018", "acl2014-irony")
 def labelled(name, test=False):
     """A corpus's training rows, or its test rows if it has any; each with `truth`."""
     data = corpus(name)[test] or corpus(name)[0]
-    truths = data.reading.encode(data.labels) == data.reading.positive
+    truths = data.scheme.encode(data.labels) == data.scheme.positive
     return [row | {"truth": bool(truth)} for row, truth in zip(data.rows, truths, strict=True)]
 
 

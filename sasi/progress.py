@@ -1,7 +1,7 @@
-"""How the library speaks without printing: notes, progress, and turns of phrase."""
+"""The library's log and progress bars, and helpers that word its messages."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -31,6 +31,16 @@ def beginning(text: str, most: int) -> str:
 
 def ending(text: str, most: int) -> str:
     return beginning(text[-most - 1 :][::-1], most)[::-1]
+
+
+def listed(parts: Iterable[str], most: int = 20) -> str:
+    shown = list(parts)
+    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
+
+
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    """Such as "a.csv, b.csv and 7 more"."""
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,8 +1,10 @@
 """Every job from Python, on paths, frames and lists."""
 
+import inspect
 import io
 import json
 import zipfile
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ import pytest
 from sklearn.model_selection import cross_val_predict, cross_val_score
 
 import sasi
+from sasi.api.estimators import TextClassifier
 from tests.expansion.samples import invent
 from tests.samples import CORPUS, FLAGS, REVIEWS, ROWS, SEED, TEXTS
 
@@ -198,3 +201,14 @@ def test_dir_lists_the_api():
 def test_wrong_input_names_the_remedy(model, call, remedy):
     with pytest.raises(sasi.SasiError, match=remedy):
         call(model)
+
+
+def test_help_shows_each_keyword_with_its_type_and_default():
+    shown = inspect.signature(sasi.find).parameters
+    assert (shown["stars"].annotation, shown["stars"].default) == (bool, True)
+    assert {"text_column", "out", "budget"} <= shown.keys() and "options" not in shown
+
+
+def test_the_estimators_options_are_those_of_train():
+    trains = inspect.signature(sasi.train).parameters
+    assert {field.name for field in fields(TextClassifier)} <= trains.keys()

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from sasi.api.keywords import job, read_options
 from sasi.api.options import AuditKeywords
-from sasi.api.results import Result, Rows, check_apart, check_page, check_table
+from sasi.api.results import Result, Rows, check_apart, check_page, check_table, is_page
 from sasi.audit.estimator import Estimate
 from sasi.audit.figures import Audit
 from sasi.audit.measure import measure
@@ -17,7 +17,8 @@ from sasi.data.groups import Grouper
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output, saving_labels
 from sasi.files.chunks import Record
-from sasi.files.inputs import Input, ReadOptions, as_inputs, paths_of
+from sasi.files.columns import ReadOptions
+from sasi.files.inputs import Input, as_inputs, paths_of
 from sasi.files.writing import write_rows
 from sasi.progress import log
 from sasi.reports.audit_page import write_audit_page
@@ -70,7 +71,7 @@ class Audited(Result):
     @job
     def save(self, path: PathName, force: bool = False) -> None:
         """Write the rows; or, to a name that ends in .html, a report to send or print."""
-        if not str(path).lower().endswith((".html", ".htm")):
+        if not is_page(path):
             return super().save(path, force)
         check_page(path, self.inputs, force)
         return write_audit_page(path, self.audit, self.inputs)
@@ -94,10 +95,10 @@ def audit(
     write the result's rows, and `report` a page with the figures.
     """
     report, force, date_order = options["report"], options["force"], options["date_order"]
-    reading, random_state = read_options(options), options["random_state"]
+    how_to_read, random_state = read_options(options), options["random_state"]
     by = None if by is None else str(by)
-    inputs = as_inputs(scored, reading, name="scored")
-    sheets = [] if labelled is None else as_sheets(labelled, reading)
+    inputs = as_inputs(scored, how_to_read, name="scored")
+    sheets = [] if labelled is None else as_sheets(labelled, how_to_read)
     read: list[PathName] = [*paths_of(inputs, sheets)]
     read += scored.inputs if isinstance(scored, Result) else []
     if report is not None and labelled is None:
@@ -135,11 +136,11 @@ def _check_whole(rows: AuditRows, by: str | None) -> None:
     log.info(f"{part}.")
 
 
-def as_sheets(labelled: Any, reading: ReadOptions) -> list[Input]:
+def as_sheets(labelled: Any, how_to_read: ReadOptions) -> list[Input]:
     """Several sheets may each be a frame or a result."""
     tables = isinstance(labelled, list | tuple) and any(
         hasattr(each, "columns") or isinstance(each, Result | list) for each in labelled
     )
-    options = ReadOptions(label_column=reading.label_column, encoding=reading.encoding)
+    options = ReadOptions(label_column=how_to_read.label_column, encoding=how_to_read.encoding)
     each = labelled if tables else [labelled]
     return [sheet for given in each for sheet in as_inputs(given, options, name="labelled")]

@@ -91,7 +91,7 @@ def open_judge(
                 result = fitted.predict([row])
                 score, predicted = (
                     float(result.scores[0]),
-                    fitted.reading.classes[result.classes[0]],
+                    fitted.scheme.classes[result.classes[0]],
                 )
             said.append(finding_columns(Finding(Entry(row, {}, "", 0), score, predicted, why=why)))
         return said

@@ -112,7 +112,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     @property
     def classes_(self) -> np.ndarray:
         """The classes, in the order of `predict_proba`; 0 and 1 for levels."""
-        return np.array(self._fitted.reading.classes)
+        return np.array(self._fitted.scheme.classes)
 
     @property
     def threshold_(self) -> float | None:
@@ -125,7 +125,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def record_(self) -> dict[str, Any]:
-        """The version, method, options, label reading and data counts that made the model."""
+        """The version, method, options, label scheme and data counts that made the model."""
         return self._fitted.record
 
     def _predict(self, X: Any) -> Predictions:
@@ -138,7 +138,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[self._predict(X).classes]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        renumbered = self._fitted.reading.classes == tuple(range(len(LEVELS)))
+        renumbered = self._fitted.scheme.classes == tuple(range(len(LEVELS)))
         if renumbered and self.labels is None and "_is_clone" in vars(self):
             raise SasiError(
                 "cross_val_predict renumbers labels from 0, so these five may be levels 1-5. If "
@@ -155,7 +155,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, with `y` read as the training labels were."""
-        right = self._predict(X).classes == self._fitted.reading.encode(y)
+        right = self._predict(X).classes == self._fitted.scheme.encode(y)
         return float(np.average(right, weights=sample_weight))
 
     def explain(self, text: str | Mapping[str, Any]) -> Explanation:
@@ -265,20 +265,20 @@ def load(
 
 
 def as_estimator(model: Model) -> TextClassifier:
-    options, reading, entities = model.record["options"], model.reading, model.settings.entities
+    options, scheme, entities = model.record["options"], model.scheme, model.settings.entities
     parameters = (
         options
         | options["settings"]
         | {
             "method": model.record["method"],
-            "labels": reading.kind,
+            "labels": scheme.kind,
             "entities": entities and entities.names,
             "use": tuple(options["use"]),
             "stack": tuple(options["stack"]),
         }
     )
-    if reading.kind == "classes" and reading.positive is not None:
-        parameters["positive"] = reading.classes[reading.positive]
+    if scheme.kind == "classes" and scheme.positive is not None:
+        parameters["positive"] = scheme.classes[scheme.positive]
     kind = _ESTIMATORS.get(model.record["method"], MethodClassifier)
     estimator = kind(**{f.name: parameters[f.name] for f in fields(kind) if f.name in parameters})
     estimator.model_ = model

@@ -17,15 +17,15 @@ from sasi.api.planning import (
     text_settings,
 )
 from sasi.api.results import check_apart, check_page, check_table
-from sasi.api.score import usable_jobs
 from sasi.data.corpus import read_corpus
 from sasi.data.dataset import Data, read_labelled
-from sasi.data.labels import LEVELS, LabelReading, label_key
+from sasi.data.labels import LEVELS, LabelScheme, label_key
 from sasi.errors import SasiError
 from sasi.evaluation.evaluate import evaluate as measure
 from sasi.evaluation.results import Evaluation
 from sasi.evaluation.splits import Splitting
-from sasi.files.inputs import Input, ReadOptions, as_inputs, check_named, paths_of
+from sasi.files.columns import ReadOptions
+from sasi.files.inputs import Input, as_inputs, check_named, paths_of
 from sasi.files.writing import write_rows
 from sasi.progress import log
 
@@ -53,7 +53,7 @@ def evaluate(
     method, corpus, force = options["method"], options["corpus"], options["force"]
     matrix, ablation, details = options["matrix"], options["ablation"], options["details"]
     out, predictions, report = options["out"], options["predictions"], options["report"]
-    reading = read_options(options)
+    how_to_read = read_options(options)
     if method is not None and methods is not None:
         raise SasiError("`method=` and `methods=` are one option; give one of them")
     if options["teacher"] and data is not None and corpus is None:
@@ -69,10 +69,10 @@ def evaluate(
     plans = lineup.with_answers(plans, options)
     keep = [key for plan in plans.values() for key in plan.columns]
     if matrix:
-        trains = _each_input(data, reading, keep, "data")
+        trains = _each_input(data, how_to_read, keep, "data")
     else:
         trains = {"data": seed_inputs(data, options, keep)}
-    tests = _each_input(test, reading, keep, "test")
+    tests = _each_input(test, how_to_read, keep, "test")
     unlabelled = corpus_inputs(corpus, options, keep, data is None and not matrix)
     inputs = [*trains.values(), *tests.values(), unlabelled]
     read = [*paths_of(*inputs), *files_named(options)]
@@ -94,7 +94,7 @@ def evaluate(
             texts,
             way if folded else Splitting(random_state=way.random_state),
             settings=text_settings(options),
-            jobs=usable_jobs(options["jobs"]),
+            jobs=options["jobs"],
             optional=optional,
             keep_models=report is not None,
         )
@@ -114,7 +114,7 @@ def evaluate(
         result = CrossCorpus(*_cross(sides[0], sides[1], run), read, details)
     else:
         training = read_seed(trains["data"], options, strict=not (texts or tests))
-        testing = _read_tests(tests, training.reading) if tests else {}
+        testing = _read_tests(tests, training.scheme) if tests else {}
         check_named(*inputs)  # a column's name may be meant for any one of them
         result = Comparison(run(training, testing), read, details)
         result.notes.extend([_BUNDLED] * (data is None))
@@ -135,19 +135,19 @@ def evaluate(
 
 
 def _each_input(
-    data: Any, reading: ReadOptions, keep: list[str], kind: str
+    data: Any, how_to_read: ReadOptions, keep: list[str], kind: str
 ) -> dict[str, list[Input]]:
     """Several sets of labelled rows, each by its name: a dict's key, a file's, or a number."""
     if data is None:
         return {}
     if isinstance(data, Mapping) and data and "text" not in data:  # which would be one table
-        return {str(n): as_inputs(each, reading, keep, str(n)) for n, each in data.items()}
+        return {str(n): as_inputs(each, how_to_read, keep, str(n)) for n, each in data.items()}
     items = list(data) if isinstance(data, list | tuple) else [data]
     is_rows = any(isinstance(item, Mapping) for item in items) or not items
     inputs: dict[str, list[Input]] = {}
     for number, item in enumerate([data] if is_rows else items, 1):
         found = as_inputs(
-            item, reading, keep, f"{kind} {number}" if len(items) > 1 and not is_rows else kind
+            item, how_to_read, keep, f"{kind} {number}" if len(items) > 1 and not is_rows else kind
         )
         # A folder is one set, and each file that a pattern matches is another.
         inputs |= {str(item): found} if found[0].in_folder else {x.name: [x] for x in found}
@@ -155,9 +155,9 @@ def _each_input(
     return short if len(short) == len(inputs) else inputs
 
 
-def _read_tests(tests: dict[str, list[Input]], reading: LabelReading) -> dict[str, Data]:
+def _read_tests(tests: dict[str, list[Input]], scheme: LabelScheme) -> dict[str, Data]:
     """Together, since files may be labelled by their names. A file for each class is one test."""
-    whole = read_labelled([each for test in tests.values() for each in test], reading=reading)
+    whole = read_labelled([each for test in tests.values() for each in test], scheme=scheme)
     owners = {each.name: name for name, test in tests.items() for each in test}
     if len(owners) < sum(map(len, tests.values())):
         raise SasiError("`test=` names a file twice; give each once")
@@ -177,7 +177,7 @@ def _cross(
     """Each corpus against each test; without tests, against the others and its own folds."""
     others = {
         train: {
-            name: _relabelled(name, rows, train, training.reading)
+            name: _relabelled(name, rows, train, training.scheme)
             for name, rows in (tests or trains).items()
             if tests or name != train
         }
@@ -195,21 +195,21 @@ def _cross(
     return cells, list(dict.fromkeys(notes))
 
 
-def _relabelled(name: str, rows: Data, train: str, reading: LabelReading) -> Data:
+def _relabelled(name: str, rows: Data, train: str, scheme: LabelScheme) -> Data:
     """A corpus in another's labels: by their names or, if those differ, positive for positive."""
-    own = rows.reading
-    keys = [label_key(label) for label in reading.classes]
-    if own.kind == reading.kind and {label_key(label) for label in own.classes} <= set(keys):
+    own = rows.scheme
+    keys = [label_key(label) for label in scheme.classes]
+    if own.kind == scheme.kind and {label_key(label) for label in own.classes} <= set(keys):
         if own.kind == "levels":
             return rows
-        labels = [reading.classes[index] for index in reading.encode(rows.labels)]
-    elif own.positive is not None and reading.positive is not None:
-        no, yes = reading.classes[1 - reading.positive], reading.classes[reading.positive]
-        no, yes = (LEVELS[0], LEVELS[-1]) if reading.kind == "levels" else (no, yes)
+        labels = [scheme.classes[index] for index in scheme.encode(rows.labels)]
+    elif own.positive is not None and scheme.positive is not None:
+        no, yes = scheme.classes[1 - scheme.positive], scheme.classes[scheme.positive]
+        no, yes = (LEVELS[0], LEVELS[-1]) if scheme.kind == "levels" else (no, yes)
         labels = [yes if index == own.positive else no for index in own.encode(rows.labels)]
     else:
         raise SasiError(
-            f"{name} has {own.describe()}, but {train} has {reading.describe()}; give "
+            f"{name} has {own.describe()}, but {train} has {scheme.describe()}; give "
             "`matrix=True` corpora of the same classes, or of two classes each"
         )
-    return replace(rows, labels=labels, reading=reading)
+    return replace(rows, labels=labels, scheme=scheme)

@@ -10,17 +10,16 @@ import numpy as np
 from sasi.api.keywords import job, read_options
 from sasi.api.options import ExportKeywords, FindKeywords
 from sasi.api.planning import corpus_inputs, files_named, read_seed, text_settings
-from sasi.api.results import Result, check_apart, check_page, check_table
-from sasi.api.score import usable_jobs
+from sasi.api.results import Result, check_apart, check_page, check_table, is_page
 from sasi.api.summary import Overview, check_grouping, overview
 from sasi.data.corpus import Corpus, read_corpus
-from sasi.data.dataset import AUDITED
+from sasi.data.labelled import AUDITED
 from sasi.detector.labels import CONTRARY, contradicts, teach
 from sasi.detector.model import PREVALENCE, Detector
 from sasi.detector.training import YES_OR_NO, untaught
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output
-from sasi.files.chunks import Record
+from sasi.files.chunks import Record, in_batches
 from sasi.files.inputs import as_inputs, paths_of
 from sasi.files.writing import write_rows
 from sasi.models.file import save_model
@@ -33,7 +32,6 @@ from sasi.ranking.search import DEFAULT_BUDGET, Search, search
 from sasi.ranking.sentiment import Sentiment
 from sasi.reports.page import Quote, quote_finding
 from sasi.reports.summary_page import is_workbook, summary_sheet, write_report
-from sasi.summary.tally import in_batches
 from sasi.training.plan import Plan
 from sasi.training.pool import LARGEST_BUDGET, Expansion
 from sasi.training.seed import Seed
@@ -87,9 +85,8 @@ class Export:
         guessed = self.options["positive"] is None  # sasi chose the positive class, not the user
         if self.seed and guessed and contradicts(self.detector, self.seed):
             raise SasiError(f"{CONTRARY}. Give `positive=` also if they are right as they are")
-        jobs = usable_jobs(self.options["jobs"])
         budget = self.options["budget"] or DEFAULT_BUDGET
-        return search(self.corpus, self.detector, budget, fewest, jobs)
+        return search(self.corpus, self.detector, budget, fewest, self.options["jobs"])
 
     def ranker(self) -> Ranker:
         return Ranker(self.corpus, self.search(), self.detector, self.plan, self.seed)
@@ -98,14 +95,14 @@ class Export:
 def _yes_or_no(seed: Seed) -> Seed:
     """A list's `predicted` is 1 or 0, however the labels are spelled."""
     targets = seed.targets
-    if targets.reading.positive is None:
+    if targets.scheme.positive is None:
         raise SasiError(
             "the labels should say whether a text is sarcastic, but are "
-            f"{targets.reading.describe()}; merge them into two classes"
+            f"{targets.scheme.describe()}; merge them into two classes"
         )
-    yes = targets.shares[:, targets.reading.positive]
+    yes = targets.shares[:, targets.scheme.positive]
     shares = np.column_stack([1 - yes, yes])
-    return Seed(seed.texts, replace(targets, reading=YES_OR_NO, shares=shares, foreseen=None))
+    return Seed(seed.texts, replace(targets, scheme=YES_OR_NO, shares=shares, teacher_scores=None))
 
 
 @dataclass(repr=False)
@@ -171,7 +168,7 @@ class Found(Result):
     def save(self, path: PathName, force: bool = False) -> None:
         """Write the rows; or, to a name that ends in .html, the summary and the first of them."""
         check_output(path, self.inputs, force)
-        if str(path).lower().endswith((".html", ".htm")):
+        if is_page(path):
             best = self._best(_QUOTED_IN_A_REPORT)
             return write_report(path, self.summary().details, best, self.corpus.names, self.inputs)
         return self._write_rows(path)

@@ -14,7 +14,8 @@ from sasi.api.planning import (
     text_settings,
 )
 from sasi.api.results import Rows, Summarised, check_table
-from sasi.data.dataset import SUGGESTED, Data
+from sasi.data.dataset import Data
+from sasi.data.labelled import SUGGESTED
 from sasi.errors import SasiError
 from sasi.features.patterns import extract_candidates
 from sasi.files.atomic import PathName
@@ -94,7 +95,7 @@ def expand(
     rows = list(expanded_rows(data, additions))
     if out := options["out"]:
         write_rows(out, rows)
-    summary = {"seed_rows": len(data)} | additions.record(data.reading.classes)
+    summary = {"seed_rows": len(data)} | additions.record(data.scheme.classes)
     return Summarised(rows, summary, inputs=read)
 
 
@@ -130,6 +131,6 @@ def suggest(
         write_rows(out, rows)
         log.info(
             f"Wrote {len(rows):,} {unit}. Fill in {headings.label!r} as in the seed "
-            f"({data.reading.describe()}), and give the file as a further `seed=`."
+            f"({data.scheme.describe()}), and give the file as a further `seed=`."
         )
     return Suggestions(rows, headings.text, inputs=read)

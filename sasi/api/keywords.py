@@ -91,6 +91,10 @@ def _checked(name: str, value: Any, annotation: Any) -> Any:
         raise SasiError(f"`{name}=` takes {wanted}, not {value!r:.80}")
     if name == "language":
         language_code(value)
+    if name == "jobs" and value is not None and value < 1:
+        if value == -1:  # "all" to users of scikit-learn
+            return None
+        raise SasiError(f"`jobs=` is 1 or more, not {value}; leave it out to use all cores")
     if name in _LEAST and isinstance(value, numbers.Real) and value < _LEAST[name]:
         raise SasiError(f"`{name}=` is {_LEAST[name]} or more, not {value}")
     return value.item() if isinstance(value, np.generic) else value

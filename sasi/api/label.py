@@ -12,10 +12,10 @@ from sasi.api.options import ExportKeywords
 from sasi.api.summary import check_grouping
 from sasi.audit.frozen import SKIPPED, SKIPPED_BEFORE, skipped_keys
 from sasi.audit.sheet import read_answers
-from sasi.data.dataset import AUDITED, PICKED
+from sasi.data.labelled import AUDITED, PICKED
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output
-from sasi.files.inputs import ReadOptions
+from sasi.files.columns import ReadOptions
 from sasi.labelling.auditing import AuditReport, SessionAudit
 from sasi.labelling.findings import Filter, FindingsList
 from sasi.labelling.learning import BackgroundLearner, Progress

@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, TypedDict, get_args
 
-PathName = str | PathLike[str]
+PathName = str | PathLike[str]  # as in `files.atomic`, which is slow to import
 Column = str | int  # a heading, a dotted name or a number from 1
 Names = str | Sequence[str]  # one or several
 Settings = Mapping[str, Any] | Names  # a dict, or strings such as "k=7"
@@ -26,7 +26,7 @@ class Flag:
     default: Any = None  # for a bool, False
     _: KW_ONLY
     spelled: str = ""  # if not as the keyword is
-    parsed_as: Any = None  # if not as a path, or as the first of the keyword's types
+    parsed_as: Any = None  # if not as the keyword's type suggests
     min: int | None = None
     max: int | None = None
     hidden: bool = False
@@ -53,11 +53,7 @@ class ColumnKeywords(TypedDict, total=False):
 
     text_column: Annotated[
         Column | Sequence[Column] | None,
-        Flag(
-            "The texts: a heading, dotted name or number; repeat to join.",
-            "NAME",
-            parsed_as=list[str],
-        ),
+        Flag("The texts: a heading, dotted name or number; repeat to join.", "NAME"),
     ]
     group_column: Annotated[
         Column | None, Flag("Rows that belong together, such as a product's.", "NAME")
@@ -96,17 +92,9 @@ class SeedKeywords(LabelKeywords, total=False):
 class FitKeywords(TypedDict, total=False):
     settings: Annotated[
         Settings | None,
-        Flag(
-            "A method's own setting; see `sasi methods`.",
-            "NAME=VALUE",
-            spelled="--set",
-            parsed_as=list[str],
-        ),
+        Flag("A method's own setting; see `sasi methods`.", "NAME=VALUE", spelled="--set"),
     ]
-    use: Annotated[
-        Names | None,
-        Flag("Learn from stars, title or any other column too.", "COLUMN", parsed_as=list[str]),
-    ]
+    use: Annotated[Names | None, Flag("Learn from stars, title or any other column too.", "COLUMN")]
     stack: Annotated[
         Any, Flag("Learn from that model's scores as well.", "MODEL", parsed_as=list[Path])
     ]
@@ -149,10 +137,7 @@ class ExportKeywords(SeedKeywords, total=False):
     budget: Annotated[
         int | None, Flag("The sentences that the detector reads.  [default: 14000]", "N", min=1)
     ]
-    stars: Annotated[
-        bool,
-        Flag("Whether a high rating lowers the score.", default=True, spelled="--stars/--no-stars"),
-    ]
+    stars: Annotated[bool, Flag("Whether a high rating lowers the score.", default=True)]
     title: Annotated[
         bool, Flag("Whether the title is read with the text.", spelled="--title/--no-title")
     ]
@@ -216,12 +201,7 @@ class EvaluateKeywords(SeedKeywords, FitKeywords, total=False):
         Any, Flag("One of `sasi methods`; may be given several times.", "NAME", parsed_as=list[str])
     ]
     answers: Annotated[
-        Names | None,
-        Flag(
-            "Measure these labels or scores, made elsewhere, as well.",
-            "COLUMN",
-            parsed_as=list[str],
-        ),
+        Names | None, Flag("Measure these labels or scores, made elsewhere, as well.", "COLUMN")
     ]
     repeats: Annotated[int, Flag("Draw the folds so many times.", "N", 1, min=1)]
     fold_column: Annotated[str | None, Flag("Take each row's fold from this column.", "NAME")]
@@ -283,15 +263,9 @@ class LexiconKeywords(ColumnKeywords, total=False):
 
 class TagKeywords(ColumnKeywords, total=False):
     out: Annotated[PathName | None, Flag("Write the labelled texts.", "FILE")]
-    tag: Annotated[
-        Names | None,
-        Flag("A tag to use, such as sarcasm or ':)'; repeatable.", "TAG", parsed_as=list[str]),
-    ]
+    tag: Annotated[Names | None, Flag("A tag to use, such as sarcasm or ':)'; repeatable.", "TAG")]
     kind: Annotated[
-        Names | None,
-        Flag(
-            "The tags to look for.  [default: all]", "hashtags|smileys|emoji", parsed_as=list[str]
-        ),
+        Names | None, Flag("The tags to look for.  [default: all]", "hashtags|smileys|emoji")
     ]
     top: Annotated[int, Flag("Use the N commonest tags.", "N", 20, min=1, max=999)]
     min_count: Annotated[int, Flag("The fewest texts that make a class.", "N", 10, min=1)]
@@ -310,8 +284,7 @@ class TagKeywords(ColumnKeywords, total=False):
     pairs: Annotated[int, Flag("How many related pairs to show.", "N", 10, min=1)]
     folds: Annotated[int, Flag("Cross-validate in so many folds.", "N", 10)]
     settings: Annotated[
-        Settings | None,
-        Flag("A setting of enhanced-knn.", "NAME=VALUE", spelled="--set", parsed_as=list[str]),
+        Settings | None, Flag("A setting of enhanced-knn.", "NAME=VALUE", spelled="--set")
     ]
     random_state: RandomState
     force: Force

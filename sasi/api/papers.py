@@ -28,7 +28,7 @@ def build_lexicon(data: Any, **options: Unpack[LexiconKeywords]) -> Summarised:
     inputs = as_inputs(data, read_options(options))
     check_table(out := options["out"], paths_of(inputs), options["force"])
     labelled = read_labelled(inputs, labels="classes", positive=LAST_IF_TIED)
-    classes = labelled.reading.classes
+    classes = labelled.scheme.classes
     sides = lexicon.find_sides(classes, several(options["positive"]), several(options["negative"]))
     named = {
         name: [label for label, side in zip(classes, sides, strict=True) if side == sign]
@@ -37,7 +37,7 @@ def build_lexicon(data: Any, **options: Unpack[LexiconKeywords]) -> Summarised:
     for name, labels in named.items():
         if labels:
             log.info(f"{name.replace('_', ' ').capitalize()}: {', '.join(map(repr, labels))}.")
-    texts, of_rows = Texts(labelled.rows), sides[labelled.reading.encode(labelled.labels)]
+    texts, of_rows = Texts(labelled.rows), sides[labelled.scheme.encode(labelled.labels)]
     counting = options["scoring"], options["presence"], options["min_count"]
     words = lexicon.build_lexicon(texts, of_rows, *counting, options["top"] or 0)
     if out:
@@ -54,15 +54,19 @@ class Tagged(Summarised):
 @job
 def label_by_tags(data: Any, **options: Unpack[TagKeywords]) -> Tagged:
     """Label texts by their own hashtags, smileys or emoji. The keywords are `sasi tags`'s."""
-    random_state, pairs, reading = options["random_state"], options["pairs"], read_options(options)
+    random_state, pairs, how_to_read = (
+        options["random_state"],
+        options["pairs"],
+        read_options(options),
+    )
     plan = make_plan(studies.METHOD, with_defaults(FitKeywords, {"settings": options["settings"]}))
     trial = studies.Trial(Splitting(options["folds"], random_state=random_state), plan.settings)
     wanted = several(options["tag"]), several(options["kind"]) or tags.KINDS
     sizes = options["top"], options["min_count"], options["per_class"]
     choice = tags.TagChoice(*wanted, *sizes, options["several"])
-    inputs = as_inputs(data, reading)
+    inputs = as_inputs(data, how_to_read)
     check_table(out := options["out"], paths_of(inputs), options["force"])
-    labels = tags.label_by_tags(read_corpus(inputs), choice, reading.label_column, random_state)
+    labels = tags.label_by_tags(read_corpus(inputs), choice, how_to_read.label_column, random_state)
     left_out = labels.describe_left_out()
     log.info(f"Labelled {len(labels.rows):,} of {labels.texts:,} texts. Left out: {left_out}.")
     if out:

@@ -109,8 +109,12 @@ def check_table(out: PathName | None, inputs: Iterable[PathName | None], force: 
     encoder_for(out)
 
 
+def is_page(path: PathName) -> bool:
+    return str(path).lower().endswith((".html", ".htm"))
+
+
 def check_page(page: PathName | None, inputs: Iterable[PathName | None], force: bool) -> None:
-    if page is not None and not str(page).lower().endswith((".html", ".htm")):
+    if page is not None and not is_page(page):
         raise SasiError(f"cannot write {page}: a report is a web page; end its name in .html")
     check_output(page, inputs, force)
 

@@ -20,12 +20,11 @@ from sasi.files.reading import read_records
 from sasi.files.rows import Row
 from sasi.files.writing import encoder_for, write_rows, writing
 from sasi.models.model import Model, gives_verdicts
-from sasi.progress import counted, log
+from sasi.progress import counted, listed, log
 from sasi.ranking.findings import best_findings
 from sasi.ranking.rows import ranked_records
 from sasi.reports.summary_page import is_workbook, summary_sheet, write_report
-from sasi.scoring.batch import TOP_IN_REPORT, Totals, score_inputs
-from sasi.scoring.columns import reason_columns
+from sasi.scoring.batch import TOP_IN_REPORT, Totals, reason_columns, score_inputs
 from sasi.scoring.sources import Job, ScoreOptions
 from sasi.summary.summary import Summary, flagged_class
 
@@ -79,7 +78,7 @@ def score(
         fitted = replace(fitted, language=language)
     inputs = as_inputs(data, read_options(options), fitted.columns)
     read: list[PathName] = [*paths_of(inputs), *[model] * isinstance(model, str | os.PathLike)]
-    folder, jobs = _folder(out, scheduler, top), usable_jobs(options["jobs"])
+    folder, jobs = _folder(out, scheduler, top), options["jobs"]
     if not folder:
         check_table(out, read, force)
     if report and not (
@@ -125,12 +124,6 @@ def score(
     if hasattr(data, "itertuples") and not (top or sentences):
         scores.index = data.index
     return scores
-
-
-def usable_jobs(asked: int | None) -> int | None:
-    if asked is not None and asked < 1 and asked != -1:  # -1 is "all" to users of scikit-learn
-        raise SasiError(f"`jobs=` is 1 or more, not {asked}; leave it out to use all cores")
-    return None if asked == -1 else asked
 
 
 def _check_length(model: Model) -> None:
@@ -197,12 +190,11 @@ def _into_memory(
 
 def _counts(work: Job, totals: Totals, out: PathName | None) -> dict[str, Any]:
     sought, scored = work.sought_class(), totals.scored
-    counts = dict(zip(work.model.reading.classes, totals.predicted.tolist(), strict=True))
+    counts = dict(zip(work.model.scheme.classes, totals.predicted.tolist(), strict=True))
     flagged = None if sought is None else int(totals.predicted[sought])
     if flagged is None:
-        commonest = sorted(counts.items(), key=lambda item: -item[1])[:_CLASSES_IN_NOTE]
-        found = ", ".join(f"{count:,} as {name!r}" for name, count in commonest)
-        found += ", ..." * (len(counts) > _CLASSES_IN_NOTE)
+        commonest = sorted(counts.items(), key=lambda item: -item[1])
+        found = listed((f"{count:,} as {name!r}" for name, count in commonest), _CLASSES_IN_NOTE)
     elif not gives_verdicts(work.model):
         flagged, found = None, "a ranking, since the model has seen no label"
     else:

@@ -135,7 +135,7 @@ class Estimator:
             best = np.nan  # rows that were picked for labelling are unlike the others
         gaps = np.where(self._unsampled, sizes, gaps)
         guess, left = np.maximum(guess, own), sizes - labelled - gaps
-        # As in Clopper and Pearson's interval, each end imagines one more label on its side.
+        # As in Clopper and Pearson's interval, each end adds one pseudo-count on its side.
         # The strata share it, since one each would swamp a rare class.
         few = _beta_binomial(left, yes, no + gaps + unknown + _shared(left * rates))
         more = yes + gaps + unknown * guess + _shared(left * (1 - rates))

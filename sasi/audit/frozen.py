@@ -10,7 +10,7 @@ import numpy as np
 
 from sasi.audit.rows import KEY_PARTS, AuditRows, find_rows, row_ids, text_id
 from sasi.audit.sample import ADDED, HEAD, Design, Sample, strata_of
-from sasi.data.dataset import AUDITED
+from sasi.data.labelled import AUDITED
 from sasi.errors import SasiError
 
 SKIPPED, SKIPPED_BEFORE = "skipped.txt", "skipped-before.txt"
@@ -43,7 +43,7 @@ def freeze(rows: AuditRows, labels: Sequence[str], random_state: int) -> bytes:
         content,
         keys=rows.keys[rows.ranked],
         trained=rows.trained[rows.ranked],
-        lessons=np.array(labels, "S"),
+        lessons=np.array(labels, "S"),  # the labels, under the name that saved audits use
         random_state=random_state % 2**63,
     )
     return content.getvalue()
@@ -62,7 +62,7 @@ def latest_audit(folder: Path, rows: AuditRows) -> Frozen | None:
         if "ids" in saved:
             today = _text_keys([text_id(row["text"]) for row in rows.read(range(len(rows)))])
         # In order of rank, so that the page and a file of its ranking pair equal rows alike.
-        places = np.append(rows.ranked, -1)[find_rows(keys, today[rows.ranked], any_twin=True)]
+        places = np.append(rows.ranked, -1)[find_rows(keys, today[rows.ranked], any_match=True)]
         if (present := places >= 0).sum() < _LEAST_COVERED * len(rows):
             continue
         added = rows.ranked[~np.isin(rows.ranked, places)]

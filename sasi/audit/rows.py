@@ -88,15 +88,15 @@ def row_ids(keys: np.ndarray) -> np.ndarray:
 
 def find_answered_rows(answered: Iterable[Row], keys: np.ndarray) -> np.ndarray:
     """A row for each answer, or -1. Answers with one key find the same row."""
-    wanted, twins = np.unique(row_keys(answered), axis=0, return_inverse=True)
-    return find_rows(wanted, keys)[twins.ravel()]
+    wanted, inverse = np.unique(row_keys(answered), axis=0, return_inverse=True)
+    return find_rows(wanted, keys)[inverse.ravel()]
 
 
-def find_rows(wanted: np.ndarray, keys: np.ndarray, any_twin: bool = False) -> np.ndarray:
+def find_rows(wanted: np.ndarray, keys: np.ndarray, any_match: bool = False) -> np.ndarray:
     """Each wanted key's row, or -1. No row is found twice.
 
     A key without stars or title, from a file that did not show them, finds its row by the rest.
-    If rows of several keys fit, it finds none, unless `any_twin` will do.
+    If rows of several keys fit, it finds none, unless `any_match` will do.
     """
     near = np.isin(keys[:, 0], wanted[:, 0]).nonzero()[0]
     rows = np.append(near, -1)[IdIndex(row_ids(keys[near])).find(row_ids(wanted))]
@@ -107,10 +107,10 @@ def find_rows(wanted: np.ndarray, keys: np.ndarray, any_twin: bool = False) -> n
     for place in (rows < 0).nonzero()[0].tolist():
         key = wanted[place].tolist()
         fits = [
-            twins
-            for other, twins in free.get(key[0], {}).items()
-            if twins and all(a == b or not a or not b for a, b in zip(key, other, strict=True))
+            same_key
+            for other, same_key in free.get(key[0], {}).items()
+            if same_key and all(a == b or not a or not b for a, b in zip(key, other, strict=True))
         ]
-        if len(fits) == 1 or (fits and any_twin):
+        if len(fits) == 1 or (fits and any_match):
             rows[place] = fits[0].pop()
     return rows

@@ -71,7 +71,7 @@ class Design:
         shuffled = np.lexsort((random_numbers(self.ids, 2 * self.random_state), self.strata))
         strata, numbers = self.strata[shuffled], np.arange(1, len(shuffled) + 1, dtype=np.uint64)
         places = np.arange(len(strata)) - strata.searchsorted(strata)
-        # The jitter hides the rhythm of the strata, which would give the scores away.
+        # Without jitter the strata would alternate regularly, and so reveal the scores.
         turns = (places + random_numbers(numbers, 2 * self.random_state + 1)) / self.shares[strata]
         return shuffled[turns.argsort(kind="stable")]
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,12 +14,12 @@ from sasi.audit.frozen import design_by_rank
 from sasi.audit.rows import row_keys
 from sasi.audit.sample import Sample
 from sasi.audit.scored import Scored, first_format_marks
-from sasi.data.dataset import AUDITED, PICKED, SUGGESTED
+from sasi.data.labelled import AUDITED, PICKED, SUGGESTED
 from sasi.data.labels import FIRST_POSITIVE_LEVEL, LEVELS, Key, label_key, yes_or_no
 from sasi.errors import SasiError
 from sasi.features.texts import Texts
-from sasi.files.cells import as_name, cell_text, is_missing
-from sasi.files.chunks import CHUNK_ROWS, Record
+from sasi.files.cells import as_name, as_whole, cell_text, is_missing
+from sasi.files.chunks import Record, in_batches
 from sasi.files.columns import find_column, names_for, no_such_column
 from sasi.files.inputs import Input
 from sasi.files.rows import Row
@@ -55,9 +54,8 @@ class SheetIds:
 
     def __init__(self, scored: Scored) -> None:
         self._scored, self._rows = scored, scored.rows
-        self.draws: set[tuple[int, bool]] = (
-            set()
-        )  # of the sheets read: `random_state`, and if older
+        # Of the sheets that were read: the `random_state`, and whether it has the first format.
+        self.draws: set[tuple[int, bool]] = set()
         self._drawn: dict[tuple[int, bool], Sample] = {}
 
     def sample(self, draw: int, older: bool) -> Sample:
@@ -86,7 +84,7 @@ class SheetIds:
         shown = [name for name in shown if self._rows.flagged is None or len(values[name]) > 1]
         return [
             {ID_COLUMN: f"a{number:04}-{(rank * _STRIDE + key) % _IDS:012x}-{draw}"}
-            | {name: _plain(row.get(name)) for name in [*shown, "text"]}
+            | {name: as_whole(row.get(name)) for name in [*shown, "text"]}
             | {"label": None}
             for number, (rank, row) in enumerate(zip(ranks, rows, strict=True), 1)
         ]
@@ -140,9 +138,8 @@ class SheetIds:
     def _older(self) -> tuple[np.ndarray, int]:
         """The first format left out the training rows, and broke ties by the texts' sketches."""
         verdicts, kept = self._scored.verdicts, (~self._rows.trained).nonzero()[0]
-        rows, cores = self._rows.read(kept.tolist()), []
-        while texts := [row["text"] for row in islice(rows, CHUNK_ROWS)]:
-            cores.append(Texts(texts).sketches[:, 0].copy())
+        texts = (row["text"] for row in self._rows.read(kept.tolist()))
+        cores = [Texts(some).sketches[:, 0].copy() for some in in_batches(texts)]
         order = np.lexsort((np.concatenate(cores), -verdicts.scores[kept], ~verdicts.flagged[kept]))
         return kept[order], self._key(first_format_marks(self._scored.inputs)[kept], kept)
 
@@ -154,10 +151,6 @@ class SheetIds:
         counts = [len(marks), int(flagged.sum()), int(marks.max())]
         summary = repr(counts + [f"{score:.4f}" for score in spread])
         return int.from_bytes(hashlib.sha256(summary.encode()).digest()[:6])
-
-
-def _plain(cell: Any) -> Any:
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def read_answers(sheet: Input, kind: str | None, scored: Scored | None = None) -> list[Answer]:
@@ -274,6 +267,6 @@ def _read_labels(
     if None not in by_answer.values():
         return by_answer
     mixed = {label: classes.get(label, by_answer[label]) for label in labels}
-    # Where a label fits no reading, it is blamed under the one that fits most of the others.
-    readings = [mixed, by_level] if like_levels else [mixed]
-    return min(readings, key=lambda read: list(read.values()).count(None))
+    # Where a label fits no scheme, the error goes by the one that fits most of the others.
+    schemes = [mixed, by_level] if like_levels else [mixed]
+    return min(schemes, key=lambda read: list(read.values()).count(None))

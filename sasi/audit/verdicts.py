@@ -6,6 +6,7 @@ import numpy as np
 
 from sasi.data.labels import Key, label_key, yes_or_no
 from sasi.errors import SasiError
+from sasi.progress import listed
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def _class_above_threshold(predicted: np.ndarray, scores: np.ndarray) -> int | N
 
 def _sought_class(name: str, classes: list[Key], high: Key | None, asked: Key | None) -> Key | None:
     """The class to audit. None if no row is flagged, so that the file does not name it."""
-    listed = ", ".join(map(repr, classes[:20])) + ", ..." * (len(classes) > 20)
+    names = listed(map(repr, classes))
     answers = [yes_or_no(key) for key in classes]
     if asked is not None:
         if label_key(asked) in classes:
@@ -56,17 +57,17 @@ def _sought_class(name: str, classes: list[Key], high: Key | None, asked: Key | 
             return classes[answers.index(yes_or_no(asked))]
         if len(classes) == 1:
             return label_key(asked)
-        raise SasiError(f"{name} never predicts {asked!r}; give `positive=` one of {listed}")
+        raise SasiError(f"{name} never predicts {asked!r}; give `positive=` one of {names}")
     if high is not None:
         return high
     if None not in answers and len(set(answers)) == len(answers):
         return classes[answers.index(True)] if True in answers else None
     if len(classes) == 1:
         raise SasiError(
-            f"{name} predicts {listed} for every row, so its scores do not show whether that is "
+            f"{name} predicts {names} for every row, so its scores do not show whether that is "
             "the class to find; name that class with `positive=`"
         )
     raise SasiError(
-        f"{name} predicts {len(classes)} classes ({listed}), and no threshold on the score parts "
+        f"{name} predicts {len(classes)} classes ({names}), and no threshold on the score parts "
         "them. An audit takes one class against the rest; name it with `positive=`"
     )

@@ -1,10 +1,10 @@
 """Makes a command's flags from the options that its job declares in `api/options.py`."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from typer import Argument, Option
 
@@ -46,8 +46,10 @@ def flags(without: str = "", required: str = "") -> Callable[[Command], Command]
 
 def _parameter(name: str, kind: Any, default: Any, flag: Flag) -> inspect.Parameter:
     kinds = get_args(kind) or [str if kind is Any else kind]
-    parsed = flag.parsed_as or (Path if PathLike[str] in kinds else kinds[0])
-    spelled = flag.spelled or "--" + name.replace("_", "-")
+    usual = list[str] if Sequence in map(get_origin, kinds) else kinds[0]
+    parsed = flag.parsed_as or (Path if PathLike[str] in kinds else usual)
+    dashed = name.replace("_", "-")
+    spelled = flag.spelled or f"--{dashed}" + f"/--no-{dashed}" * (default is True)
     limits: dict[str, Any] = {"min": flag.min, "max": flag.max}
     option = Option(spelled, metavar=flag.metavar, help=flag.help, hidden=flag.hidden, **limits)
     return inspect.Parameter(

@@ -12,7 +12,8 @@ from typing import Any
 
 from sasi.errors import SasiError
 from sasi.files.chunks import Chunk
-from sasi.files.inputs import Input, ReadOptions, as_inputs, check_named
+from sasi.files.columns import ReadOptions
+from sasi.files.inputs import Input, as_inputs, check_named
 from sasi.files.reading import open_bytes
 from sasi.files.rows import Row
 

@@ -11,15 +11,10 @@ import numpy as np
 
 from sasi.data.labelled import (
     ADDED_SOURCES,
-    AUDITED,
-    CONFIDENT,
-    NEIGHBOUR,
-    OPENING,
     PICKED,
     SEED,
     SOFT_SOURCES,
     SUGGESTED,
-    TEACHER,
     LabelledFile,
     answers_as_levels,
     find_labels,
@@ -28,7 +23,7 @@ from sasi.data.labelled import (
 )
 from sasi.data.labels import (
     LEVELS,
-    LabelReading,
+    LabelScheme,
     are_levels,
     label_key,
     read_labels,
@@ -39,41 +34,24 @@ from sasi.data.targets import Targets
 from sasi.errors import SasiError
 from sasi.files.cells import as_number, group_key, is_missing
 from sasi.files.chunks import Record
-from sasi.files.columns import cell_at, find_column
-from sasi.files.inputs import ReadOptions, as_inputs, check_named
+from sasi.files.columns import ReadOptions, cell_at, find_column
+from sasi.files.inputs import as_inputs, check_named
 from sasi.files.rows import Row
-from sasi.progress import counted, log
-
-__all__ = [
-    "ADDED_SOURCES",
-    "AUDITED",
-    "CONFIDENT",
-    "NEIGHBOUR",
-    "OPENING",
-    "PICKED",
-    "SEED",
-    "SUGGESTED",
-    "TEACHER",
-    "Data",
-    "read_labelled",
-    "yes_class",
-]
-
-_NAMES_SHOWN = 5
+from sasi.progress import counted, first_few, log
 
 
 @dataclass(frozen=True)
 class Data:
-    """The rows that have a text and a label. The first four lists run in step.
+    """The rows that have a text and a label. The first four lists are parallel.
 
-    A label is a level, or one of `reading.classes`. A place is "name:line".
+    A label is a level, or one of `scheme.classes`. A place is "name:line".
     """
 
     rows: list[Row]
     labels: list[Any]
     originals: list[Record]
     places: list[str]
-    reading: LabelReading
+    scheme: LabelScheme
     unlabelled: list[Row] = field(default_factory=list)
     skipped: int = 0
     columns: dict[str, str] = field(default_factory=dict)  # the first file's headings, by role
@@ -108,16 +86,16 @@ class Data:
         return np.where(named == PICKED, SUGGESTED, named)
 
     def targets(self, clusters: np.ndarray) -> Targets:
-        """What to learn. `clusters` number the rows that no split may part."""
+        """What to learn. `clusters` number the rows that must stay in one fold."""
         weights = np.array([row.get("weight", 1.0) for row in self.rows], float)
         added = np.isin(self.sources, ADDED_SOURCES)
-        targets = Targets.of(self.reading, self.labels, clusters, weights)
+        targets = Targets.of(self.scheme, self.labels, clusters, weights)
         targets = replace(targets, added=added, validates=self.sources == SEED)
         return self._as_expanded(targets) if added.any() else targets
 
     def _as_expanded(self, targets: Targets) -> Targets:
         """Scores stand in for a model's labels, except where a person has changed the label."""
-        scores, added = self._teacher_scores(), targets.added
+        scores, added = self._written_scores(), targets.added
         pairs = zip(self.labels, self.column("model_label"), strict=True)
         unchanged = np.array([label_key(label) == label_key(given) for label, given in pairs])
         soft = np.isin(self.sources, SOFT_SOURCES) & unchanged & ~np.isnan(scores[:, 0])
@@ -130,24 +108,24 @@ class Data:
             targets,
             shares=np.where(soft[:, None], scores, targets.shares),
             clusters=np.where(added, clusters, targets.clusters),
-            foreseen=np.where(added[:, None], np.nan, scores),
+            teacher_scores=np.where(added[:, None], np.nan, scores),
         )
 
-    def _teacher_scores(self) -> np.ndarray:
+    def _written_scores(self) -> np.ndarray:
         """Rows x classes, as `sasi expand` wrote them; NaN where it did not."""
 
         def numbers(name: str) -> np.ndarray:
             return np.array(list(map(as_number, self.column(name))), float)
 
-        scores = np.column_stack([numbers(f"score_{name}") for name in self.reading.classes])
-        if np.isnan(scores).all() and (yes := yes_class(self.reading)) is not None:
+        scores = np.column_stack([numbers(f"score_{name}") for name in self.scheme.classes])
+        if np.isnan(scores).all() and (yes := yes_class(self.scheme)) is not None:
             scores[:, yes] = numbers("score")
             scores[:, 1 - yes] = (1 - scores[:, yes]).round(12)
         scores[~((scores > 0) & (scores < 1)).all(axis=1)] = np.nan
         return scores
 
     def take(self, indices: Iterable[int]) -> "Data":
-        """Those rows, under the same reading and with the same unlabelled ones."""
+        """Those rows, under the same scheme and with the same unlabelled ones."""
         chosen = list(indices)
         return replace(
             self,
@@ -163,9 +141,9 @@ def _learnt_from(row: Row) -> Row:
     return kept | {"text": " ".join(row["text"].split())}
 
 
-def yes_class(reading: LabelReading) -> int | None:
-    """Of two classes, the one that any reading of a file will know its `score` to speak of."""
-    answers = [yes_or_no(name) for name in reading.classes]
+def yes_class(scheme: LabelScheme) -> int | None:
+    """Of two classes, the one that a file's `score` is about, however its labels are read."""
+    answers = [yes_or_no(name) for name in scheme.classes]
     return answers.index(True) if len(answers) == 2 and True in answers else None
 
 
@@ -174,12 +152,12 @@ def read_labelled(
     *,
     labels: str | None = None,
     positive: Any = None,
-    reading: LabelReading | None = None,
+    scheme: LabelScheme | None = None,
     strict: bool = True,
     yes_no: bool = False,
     **options: Any,
 ) -> Data:
-    """Read labelled files, each by its own columns. `reading` is a training file's, for a test.
+    """Read labelled files, each by its own columns. `scheme` is a training file's, for a test.
 
     A file that lacks a named column falls to the usual names. Unless `strict` is off, at least
     one file must have it. A test file need not, since the name may be the training file's.
@@ -187,15 +165,13 @@ def read_labelled(
     """
     inputs = as_inputs(data, ReadOptions(**options))
     files = list(map(read_file, inputs))
-    if strict and reading is None:
+    if strict and scheme is None:
         check_named(inputs)
-    find_labels(files, strict=reading is None)
-    names = ", ".join(each.name for each in inputs[:_NAMES_SHOWN])
-    if more := len(inputs[_NAMES_SHOWN:]):
-        names += f" and {more:,} more"
+    find_labels(files, strict=scheme is None)
+    names = first_few([each.name for each in inputs])
     if not any(file.distinct for file in files):
         raise SasiError(f"{names}: no row has both a text and a label; fill in the label column")
-    kind = reading.kind if reading else labels
+    kind = scheme.kind if scheme else labels
     # Alone, 1 and 5 stay two classes; beside another file's yes and no they must be levels.
     scales = [set(map(label_key, file.distinct)) for file in files]
     ends = any({1} != keys <= set(LEVELS) and keys - {1, 2} for keys in scales)
@@ -207,14 +183,14 @@ def read_labelled(
             answers_as_levels(file)
     if kind is None:
         refuse_stray_labels(files)
-    if reading is None:
+    if scheme is None:
         try:
             read = read_yes_no if yes_no else read_labels
-            reading = read([x for file in files for x in file.labels], labels, positive)
+            scheme = read([x for file in files for x in file.labels], labels, positive)
         except SasiError as error:
             raise SasiError(f"{names}: {error}") from None
-    dataset = _join(files, reading)
-    log.info(f"{names}: {counted(len(dataset), 'labelled row')}, read as {reading.describe()}")
+    dataset = _join(files, scheme)
+    log.info(f"{names}: {counted(len(dataset), 'labelled row')}, read as {scheme.describe()}")
     if dataset.skipped:
         log.info(f"{names}: skipped {counted(dataset.skipped, 'row')} with no text")
     if dataset.unlabelled:
@@ -224,15 +200,15 @@ def read_labelled(
     return dataset
 
 
-def _join(files: list[LabelledFile], reading: LabelReading) -> Data:
+def _join(files: list[LabelledFile], scheme: LabelScheme) -> Data:
     skipped = sum(file.skipped for file in files)
-    dataset = Data([], [], [], [], reading, [], skipped, files[0].columns.taken)
+    dataset = Data([], [], [], [], scheme, [], skipped, files[0].columns.taken)
     groups: dict[str, str] = {}
     for row in (row for file in files for row in file.rows if "group" in row):
         # `Kettle` and `kettle` must not fall into different folds.
         row["group"] = groups.setdefault(group_key(row["group"]), row["group"])
     for file in files:
-        spellings = {label: _spelling(label, reading, file) for label in file.distinct}
+        spellings = {label: _spelling(label, scheme, file) for label in file.distinct}
         for index, label in enumerate(file.labels):
             if label is None:
                 dataset.unlabelled.append(file.rows[index])
@@ -244,11 +220,11 @@ def _join(files: list[LabelledFile], reading: LabelReading) -> Data:
     return dataset
 
 
-def _spelling(label: Any, reading: LabelReading, file: LabelledFile) -> Any:
+def _spelling(label: Any, scheme: LabelScheme, file: LabelledFile) -> Any:
     try:
-        if reading.kind == "levels":
-            return int(reading.levels([label])[0])
-        return reading.classes[reading.encode([label])[0]]
+        if scheme.kind == "levels":
+            return int(scheme.levels([label])[0])
+        return scheme.classes[scheme.encode([label])[0]]
     except SasiError as error:
         line = file.lines[file.labels.index(label)]
         raise SasiError(f"{file.where(line)}: {error}") from None

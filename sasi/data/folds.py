@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sasi.errors import SasiError
+from sasi.progress import listed
 
-# So many of the heaviest clusters are placed one by one, and the rest are dealt.
+# So many of the heaviest clusters are placed one by one, and the rest are shared out in bulk.
 HEAVY_CLUSTERS_PER_FOLD = 40
 
 
@@ -45,8 +46,7 @@ def check_folds(
         raise SasiError(f"Cross-validation needs at least 2 folds, not {folds}. Raise `folds=`.")
     rows = np.bincount(classes, minlength=len(class_names))
     present = np.flatnonzero(rows)
-    counts = ", ".join(f"'{class_names[c]}': {rows[c]:,}" for c in present[:20])
-    counts += ", ..." * (len(present) > 20)
+    counts = listed(f"'{class_names[c]}': {rows[c]:,}" for c in present.tolist())
     if len(present) < 2:
         raise SasiError(
             f"Cross-validation needs two classes or more (rows: {counts or 'none'}). "
@@ -99,7 +99,7 @@ def assign_folds(
     random = np.random.default_rng(random_state)
     classes, clusters = _by_rarity(np.asarray(classes, np.intp)), np.asarray(clusters, np.intp)
     fold_of = _place_heavy_clusters(classes, clusters, folds, random)
-    _deal_light_clusters(fold_of, classes, clusters, folds, random)
+    _share_out_light_clusters(fold_of, classes, clusters, folds, random)
     _spread_confined_classes(fold_of, classes, clusters, folds)
     return fold_of[clusters]
 
@@ -139,7 +139,7 @@ def _place_heavy_clusters(
     return fold_of
 
 
-def _deal_light_clusters(
+def _share_out_light_clusters(
     fold_of: np.ndarray,
     classes: np.ndarray,
     clusters: np.ndarray,
@@ -155,13 +155,13 @@ def _deal_light_clusters(
     turns = rarest[clusters[waiting]]
     waiting = waiting[np.argsort(turns, kind="stable")]
     waiting_by_turn = np.split(waiting, np.cumsum(np.bincount(turns))[:-1])
-    spokesman = np.empty(len(fold_of), np.intp)  # one row of each cluster
-    spokesman[clusters] = np.arange(len(clusters))
+    representative = np.empty(len(fold_of), np.intp)  # one row of each cluster
+    representative[clusters] = np.arange(len(clusters))
     for turn, rows in enumerate(waiting_by_turn):
-        hand = random.permutation(clusters[rows[spokesman[clusters[rows]] == rows]])
-        brought = rarest_rows[hand]
+        shuffled = random.permutation(clusters[rows[representative[clusters[rows]] == rows]])
+        brought = rarest_rows[shuffled]
         quotas = _levelling_quotas(held[:, turn], held.sum(axis=1), brought.sum())
-        fold_of[hand] = np.searchsorted(np.cumsum(quotas), np.cumsum(brought) - brought / 2)
+        fold_of[shuffled] = np.searchsorted(np.cumsum(quotas), np.cumsum(brought) - brought / 2)
         np.add.at(held, (fold_of[clusters[rows]], classes[rows]), 1)
 
 

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from sasi.errors import SasiError
 from sasi.files.cells import as_list, as_name, is_missing
+from sasi.progress import listed
 from sasi.stored import Stored
-
-__all__ = ["LabelReading", "is_missing", "read_labels"]
 
 LEVELS = (1, 2, 3, 4, 5)
 FIRST_POSITIVE_LEVEL = 3
@@ -74,7 +73,7 @@ def are_levels(labels: Iterable[Any]) -> bool:
 
 
 @dataclass(frozen=True)
-class LabelReading(Stored, name="label-reading", saves="kind classes positive"):
+class LabelScheme(Stored, name="label-reading", saves="kind classes positive"):
     """How labels become classes. `positive` indexes `classes`, and is None among many."""
 
     kind: Literal["levels", "classes"]
@@ -104,14 +103,14 @@ class LabelReading(Stored, name="label-reading", saves="kind classes positive"):
         if self.kind == "levels":
             return "levels 1-5, of which 3-5 are positive"
         if self.positive is None:
-            return f"{len(self.classes)} classes: {_listed(map(repr, self.classes))}"
+            return f"{len(self.classes)} classes: {listed(map(repr, self.classes))}"
         found, other = self.classes[self.positive], self.classes[1 - self.positive]
         return f"two classes, {found!r} (positive) and {other!r}"
 
 
 def read_labels(
     values: Iterable[Any], kind: str | None = None, positive: Any = LAST_IF_TIED
-) -> LabelReading:
+) -> LabelScheme:
     """Decide what the labels mean; `kind` and `positive` override. Missing ones are ignored."""
     if kind not in (None, "levels", "classes"):
         raise SasiError(f"`labels=` is 'levels' or 'classes', not {kind!r}")
@@ -133,18 +132,16 @@ def read_labels(
         )
     classes = tuple(sorted(counts))
     if len(classes) == 2:
-        return LabelReading(
-            "classes", classes, _choose_positive(classes, counts, positive, may_tie)
-        )
+        return LabelScheme("classes", classes, _choose_positive(classes, counts, positive, may_tie))
     if positive is not None:
         raise SasiError(
             f"`positive=` picks one of two classes, but there are {len(classes)} "
             f"({_tally(counts)}); leave it out, or merge classes"
         )
-    return LabelReading("classes", classes, None)
+    return LabelScheme("classes", classes, None)
 
 
-def read_yes_no(values: Iterable[Any], kind: str | None, positive: Any) -> LabelReading:
+def read_yes_no(values: Iterable[Any], kind: str | None, positive: Any) -> LabelScheme:
     """As `read_labels`, where the labels must say sarcastic or not, and may all say the same."""
     counts = _count_classes(as_list(values, "labels"))
     keys = set(map(label_key, counts))
@@ -155,7 +152,7 @@ def read_yes_no(values: Iterable[Any], kind: str | None, positive: Any) -> Label
             "give `labels='levels'`, or name the sarcastic one with `positive=`"
         )
     if kind == "levels" or (kind is None and positive is None and {1} != keys <= set(LEVELS)):
-        return LabelReading("levels", (0, 1), 1)
+        return LabelScheme("levels", (0, 1), 1)
     if len(counts) > 2:
         raise SasiError(
             f"the labels must say sarcastic or not, but hold {len(counts):,} classes "
@@ -174,7 +171,7 @@ def read_yes_no(values: Iterable[Any], kind: str | None, positive: Any) -> Label
         )
     other = type(label)(not found) if label in (0, 1) else "no" if found else "yes"
     other = f"not {label}" if label_key(other) == label_key(label) else other
-    return LabelReading("classes", (other, label) if found else (label, other), 1)
+    return LabelScheme("classes", (other, label) if found else (label, other), 1)
 
 
 def _count_classes(values: list[Any]) -> dict[Any, int]:
@@ -197,19 +194,19 @@ def _count_classes(values: list[Any]) -> dict[Any, int]:
     return {str(label): rows for label, rows in counts.items()}
 
 
-def _read_levels(counts: Mapping[Any, int], positive: Any) -> LabelReading:
+def _read_levels(counts: Mapping[Any, int], positive: Any) -> LabelScheme:
     if positive is not None:
         raise SasiError(
             "the labels are levels, of which 3-5 are positive; "
             "leave out `positive=`, or give `labels='classes'`"
         )
-    reading = LabelReading("levels", (0, 1), 1)
-    if len(set(reading.encode(list(counts)))) == 1:
+    scheme = LabelScheme("levels", (0, 1), 1)
+    if len(set(scheme.encode(list(counts)))) == 1:
         raise SasiError(
             f"the levels make one class only ({_tally(counts)}); label some rows at 1-2 (plain) "
             "and some at 3-5 (sarcastic), or give `labels='classes'`"
         )
-    return reading
+    return scheme
 
 
 def _choose_positive(
@@ -262,16 +259,11 @@ def _indices(values: Iterable[Any], classes: tuple[Any, ...]) -> NDArray[np.int6
         indices[label] = _index(label, classes)
         if indices[label] is None:
             raise SasiError(
-                f"the label {label!r} is not one of {_listed(map(repr, classes))}; "
+                f"the label {label!r} is not one of {listed(map(repr, classes))}; "
                 "correct it, or leave it empty"
             )
     return np.array([indices[label] for label in labels], dtype=np.int64)
 
 
-def _listed(parts: Iterable[str], most: int = 20) -> str:
-    shown = list(parts)
-    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
-
-
 def _tally(counts: Mapping[Any, int]) -> str:
-    return _listed(f"{rows:,} x {label!r}" for label, rows in counts.items())
+    return listed(f"{rows:,} x {label!r}" for label, rows in counts.items())

@@ -16,14 +16,6 @@ from sasi.progress import log
 
 
 @dataclass(frozen=True)
-class PinnedFile:
-    """A file in a repository, pinned by its hash."""
-
-    path: str
-    sha256: str
-
-
-@dataclass(frozen=True)
 class Publisher:
     """The authors' GitHub repository."""
 
@@ -35,11 +27,12 @@ class Publisher:
 
 @dataclass(frozen=True)
 class CorpusPart:
-    """One file to write. `texts` replaces the texts of `labelled`, row for row."""
+    """A file in the repository, pinned by its hash. `texts` replaces its texts, row for row."""
 
     name: str
-    labelled: PinnedFile
-    texts: PinnedFile | None = None
+    path: str
+    sha256: str
+    texts: "CorpusPart | None" = None
 
 
 @dataclass(frozen=True)
@@ -83,15 +76,16 @@ _ACL_2014 = Publisher(
 )
 
 # The gold files' tweets still carry #irony, #not and #sarcasm, which give the label away.
-_SEMEVAL_TEST_TEXTS = PinnedFile(
+_SEMEVAL_TEST_TEXTS = CorpusPart(
+    "test",
     "datasets/test_TaskA/SemEval2018-T3_input_test_taskA_emoji.txt",
     "058bb68471e27acd46e0859db07912f9e0822cc1e9494635cb342774a34dea4c",
 )
 
 
 def _forum_posts(about: str, part: str, sha256: str) -> PublicCorpus:
-    source = PinnedFile(f"sarcasm_v2/{part}-sarc-notsarc.csv", sha256)
-    return PublicCorpus(about, _SARCASM_V2, {"notsarc": 0, "sarc": 1}, (CorpusPart("", source),))
+    source = CorpusPart("", f"sarcasm_v2/{part}-sarc-notsarc.csv", sha256)
+    return PublicCorpus(about, _SARCASM_V2, {"notsarc": 0, "sarc": 1}, (source,))
 
 
 CORPORA = {
@@ -102,17 +96,13 @@ CORPORA = {
         (
             CorpusPart(
                 "train",
-                PinnedFile(
-                    "datasets/train/SemEval2018-T3-train-taskA_emoji.txt",
-                    "aa2b955b4e80f96e98b0bc9a1db70ccfcdf13221570c04329f8e499e230ea923",
-                ),
+                "datasets/train/SemEval2018-T3-train-taskA_emoji.txt",
+                "aa2b955b4e80f96e98b0bc9a1db70ccfcdf13221570c04329f8e499e230ea923",
             ),
             CorpusPart(
                 "test",
-                PinnedFile(
-                    "datasets/goldtest_TaskA/SemEval2018-T3_gold_test_taskA_emoji.txt",
-                    "b63a3825aee72592d7e565d3f8c75ff6ce695fa67ea28f2c5c0c4171f67bc5cd",
-                ),
+                "datasets/goldtest_TaskA/SemEval2018-T3_gold_test_taskA_emoji.txt",
+                "b63a3825aee72592d7e565d3f8c75ff6ce695fa67ea28f2c5c0c4171f67bc5cd",
                 _SEMEVAL_TEST_TEXTS,
             ),
         ),
@@ -124,17 +114,13 @@ CORPORA = {
         (
             CorpusPart(
                 "train",
-                PinnedFile(
-                    "datasets/train/SemEval2018-T3-train-taskB_emoji.txt",
-                    "1bf861ee4dd3e3fa5441451ac84b091b226ce2e87f6a2998987d8219c88d0529",
-                ),
+                "datasets/train/SemEval2018-T3-train-taskB_emoji.txt",
+                "1bf861ee4dd3e3fa5441451ac84b091b226ce2e87f6a2998987d8219c88d0529",
             ),
             CorpusPart(
                 "test",
-                PinnedFile(
-                    "datasets/goldtest_TaskB/SemEval2018-T3_gold_test_taskB_emoji.txt",
-                    "586c4f071199ed9f5fa0cbf85958001a72c3b43b9d4796a38ab6116ae54d551b",
-                ),
+                "datasets/goldtest_TaskB/SemEval2018-T3_gold_test_taskB_emoji.txt",
+                "586c4f071199ed9f5fa0cbf85958001a72c3b43b9d4796a38ab6116ae54d551b",
                 _SEMEVAL_TEST_TEXTS,
             ),
         ),
@@ -146,17 +132,13 @@ CORPORA = {
         (
             CorpusPart(
                 "train",
-                PinnedFile(
-                    "train/train.En.csv",
-                    "fde737b69caffbcf81ebe79858ad16ac21881573c308343cd5219c4f7a800ae7",
-                ),
+                "train/train.En.csv",
+                "fde737b69caffbcf81ebe79858ad16ac21881573c308343cd5219c4f7a800ae7",
             ),
             CorpusPart(
                 "test",
-                PinnedFile(
-                    "test/task_A_En_test.csv",
-                    "0ea25619ca3358ecc8440daac1b9bba4d18455bf5b76d874d8dd6a959e72fc49",
-                ),
+                "test/task_A_En_test.csv",
+                "0ea25619ca3358ecc8440daac1b9bba4d18455bf5b76d874d8dd6a959e72fc49",
             ),
         ),
     ),
@@ -167,17 +149,13 @@ CORPORA = {
         (
             CorpusPart(
                 "train",
-                PinnedFile(
-                    "train/train.Ar.csv",
-                    "7a13a6ee8082c7a2f0bfd0d0e2b8bd06549ccb1feff7c013afdd509d473672f0",
-                ),
+                "train/train.Ar.csv",
+                "7a13a6ee8082c7a2f0bfd0d0e2b8bd06549ccb1feff7c013afdd509d473672f0",
             ),
             CorpusPart(
                 "test",
-                PinnedFile(
-                    "test/task_A_Ar_test.csv",
-                    "03c3c99aeac2209bdac5466542fff948bf036591d2600c778c13e6a83ecdb7e3",
-                ),
+                "test/task_A_Ar_test.csv",
+                "03c3c99aeac2209bdac5466542fff948bf036591d2600c778c13e6a83ecdb7e3",
             ),
         ),
     ),
@@ -203,10 +181,8 @@ CORPORA = {
         (
             CorpusPart(
                 "",
-                PinnedFile(
-                    "irony-labeled.csv",
-                    "11f4d0964bd9c5c8363de2920612f5d926a4e6b3a8ab9187da2c33cfc0fdd02b",
-                ),
+                "irony-labeled.csv",
+                "11f4d0964bd9c5c8363de2920612f5d926a4e6b3a8ab9187da2c33cfc0fdd02b",
             ),
         ),
     ),
@@ -246,7 +222,7 @@ def get_corpus(
 
 def _rows(corpus: PublicCorpus, split: CorpusPart, base: str, downloads: str) -> list[Record]:
     """Other columns are left out: some, such as iSarcasm's rephrasing, give the label away."""
-    file = read_file(*as_inputs(_download(corpus.publisher, split.labelled, base, downloads)))
+    file = read_file(*as_inputs(_download(corpus.publisher, split, base, downloads)))
     find_labels([file])
     rows = file.rows
     if split.texts:
@@ -257,7 +233,7 @@ def _rows(corpus: PublicCorpus, split: CorpusPart, base: str, downloads: str) ->
     ]
 
 
-def _download(publisher: Publisher, source: PinnedFile, base: str, downloads: str) -> str:
+def _download(publisher: Publisher, source: CorpusPart, base: str, downloads: str) -> str:
     import pooch
 
     pooch.get_logger().setLevel("WARNING")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sasi.data.folds import assign_folds
-from sasi.data.labels import LabelReading
+from sasi.data.labels import LabelScheme
 
 INNER_FOLDS = 5
 # Validation stops taking folds at this many rows, if the rarest class has its own share.
@@ -21,29 +21,29 @@ _PER_ROW = ("shares", "weights", "levels", "clusters", "added", "validates")
 
 @dataclass(frozen=True)
 class Targets:
-    reading: LabelReading
+    scheme: LabelScheme
     shares: np.ndarray  # rows x classes; one-hot for a given label
     weights: np.ndarray
     levels: np.ndarray  # 1-5; two classes count as 1 and 5, and many as 0
-    clusters: np.ndarray  # rows of one cluster (a group, or copies of a text) never part in a split
+    clusters: np.ndarray  # rows of one cluster (a group, or copies of a text) share a fold
     added: np.ndarray  # true where expansion gave the label
     validates: np.ndarray  # false for rows that a split may train on but never test
     # Rows x classes: the teacher's out-of-fold scores on an expanded seed's own rows, else NaN.
-    foreseen: np.ndarray | None = None
+    teacher_scores: np.ndarray | None = None
 
     @staticmethod
     def of(
-        reading: LabelReading,
+        scheme: LabelScheme,
         labels: Sequence[Any],
         clusters: np.ndarray,
         weights: np.ndarray | None = None,
     ) -> "Targets":
         rows = len(labels)
         return Targets(
-            reading,
-            shares=np.eye(len(reading.classes))[reading.encode(labels)],
+            scheme,
+            shares=np.eye(len(scheme.classes))[scheme.encode(labels)],
             weights=np.ones(rows) if weights is None else weights,
-            levels=np.zeros(rows, int) if reading.positive is None else reading.levels(labels),
+            levels=np.zeros(rows, int) if scheme.positive is None else scheme.levels(labels),
             clusters=clusters,
             added=np.zeros(rows, bool),
             validates=np.ones(rows, bool),
@@ -58,14 +58,14 @@ class Targets:
 
     def labels(self) -> list[Any]:
         """Each row's level, or its class in the user's own spelling."""
-        if self.reading.kind == "levels":
+        if self.scheme.kind == "levels":
             return self.levels.tolist()
-        return [self.reading.classes[index] for index in self.classes]
+        return [self.scheme.classes[index] for index in self.classes]
 
     @property
     def scored(self) -> list[int]:
         """The classes that get a column of decisions: the positive one of two, or all."""
-        positive = self.reading.positive
+        positive = self.scheme.positive
         return list(range(self.shares.shape[1])) if positive is None else [positive]
 
     @cached_property
@@ -81,20 +81,20 @@ class Targets:
 
     def take(self, rows: np.ndarray) -> "Targets":
         taken = {name: getattr(self, name)[rows] for name in _PER_ROW}
-        foreseen = None if self.foreseen is None else self.foreseen[rows]
-        return Targets(self.reading, **taken, foreseen=foreseen)
+        teacher_scores = None if self.teacher_scores is None else self.teacher_scores[rows]
+        return Targets(self.scheme, **taken, teacher_scores=teacher_scores)
 
     def extend(self, more: "Targets") -> "Targets":
         """These rows and then those, whose clusters stay apart from these."""
         more = replace(more, clusters=more.clusters + self.clusters.max() + 1)
         joined = (np.concatenate([getattr(self, n), getattr(more, n)]) for n in _PER_ROW)
-        return Targets(self.reading, *joined)
+        return Targets(self.scheme, *joined)
 
     def inner_splits(self, random_state: int) -> list["Split"]:
         """Splits that give out-of-fold decisions; none if a class is too small to hold out."""
         rows = np.flatnonzero(self.validates)
         clusters = self.clusters[rows]
-        if len(np.unique(clusters)) < INNER_FOLDS:  # a seed about two products still needs a cut
+        if len(np.unique(clusters)) < INNER_FOLDS:  # too few groups to keep each in one fold
             clusters = rows
         fold_of_row = np.full(len(self), -1)
         fold_of_row[rows] = assign_folds(self.classes[rows], clusters, INNER_FOLDS, random_state)

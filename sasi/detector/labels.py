@@ -79,7 +79,7 @@ def teach(detector: Detector, plan: Plan, seed: Seed, for_export: bool = False) 
     else:
         if for_export or plan.prevalence:
             shift = float(np.clip(shift, -_MOST_SHIFT, _MOST_SHIFT))
-        calibration = calibration_at(detector.reading, plan.prevalence, shift)
+        calibration = calibration_at(detector.scheme, plan.prevalence, shift)
     return replace(
         detector, calibration=calibration, correction=correction, record=record, labelled=labelled
     )
@@ -89,7 +89,7 @@ def _as_reviews(texts: Texts, targets: Targets) -> tuple[Texts, Targets]:
     """Each review once, and sarcastic if any of its labelled sentences is."""
     rows = [{"text": row} if isinstance(row, str) else dict(row) for row in texts.rows]
     places: dict[tuple[str, float | None], int] = {}
-    for place in np.argsort(targets.shares[:, targets.reading.positive], kind="stable").tolist():
+    for place in np.argsort(targets.shares[:, targets.scheme.positive], kind="stable").tolist():
         rows[place]["text"] = rows[place].pop("source_text", "") or rows[place]["text"]
         places[rows[place]["text"], rows[place].get("stars")] = place
     kept = np.array(sorted(places.values()))
@@ -101,7 +101,7 @@ def contradicts(detector: Detector, seed: Seed) -> bool:
 
 
 def _runs_against(decisions: np.ndarray, targets: Targets) -> bool:
-    is_positive = targets.classes == targets.reading.positive
+    is_positive = targets.classes == targets.scheme.positive
     yes, no = decisions[is_positive], decisions[~is_positive]
     enough = min(len(yes), len(no)) >= _FEWEST_CONTRARY
     return enough and bool(np.median(no) - np.median(yes) > _CONTRARY_GAP)
@@ -137,7 +137,7 @@ def _fit(
     from scipy.linalg import cho_factor, cho_solve, solve_triangular
     from scipy.special import expit
 
-    truth, counts = targets.shares[:, targets.reading.positive], targets.weights
+    truth, counts = targets.shares[:, targets.scheme.positive], targets.weights
     width = len(weights) - len(_KNOWN_VARIANCES)
     precision = 1 / np.append(_KNOWN_VARIANCES, np.full(width, variance / width))
     precision[1] /= 25 if frees_slope else 1

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sasi.data.labels import LabelReading
+from sasi.data.labels import LabelScheme
 from sasi.detector.languages import Census, language_of, note_languages
 from sasi.detector.own_words import MOST_CHARACTERS, own_words
 from sasi.detector.reading import Reading, read_texts
@@ -38,13 +38,11 @@ def rating_part(texts: Texts) -> np.ndarray:
     return _EACH_STAR * (np.nan_to_num(stars_of_five(texts)) - _FREE_STARS).clip(0)
 
 
-def calibration_at(
-    reading: LabelReading, prevalence: float | None, shift: float = 0
-) -> Calibration:
+def calibration_at(scheme: LabelScheme, prevalence: float | None, shift: float = 0) -> Calibration:
     share = prevalence or PREVALENCE
     intercept = float(np.log(share / (1 - share))) - BASELINE + shift
-    prior = [1 - share, share] if reading.positive else [share, 1 - share]
-    return Calibration(reading.positive, prior, 1.0, [intercept], THRESHOLD)
+    prior = [1 - share, share] if scheme.positive else [share, 1 - share]
+    return Calibration(scheme.positive, prior, 1.0, [intercept], THRESHOLD)
 
 
 @dataclass
@@ -77,8 +75,8 @@ class Correction(Stored, name="detector-labels", saves="network known weights ng
 class Detector(
     Stored,
     name="detector",
-    saves="network locations scales stars title language calibration reading settings record "
-    "correction labelled",
+    saves="network locations scales stars title language calibration reading:scheme settings "
+    "record correction labelled",
 ):
     """A decision is the log-odds of sarcasm: `BASELINE` plus the row's `parts`."""
 
@@ -89,7 +87,7 @@ class Detector(
     title: bool
     language: str  # for splitting sentences
     calibration: Calibration
-    reading: LabelReading
+    scheme: LabelScheme
     settings: TextSettings
     record: dict[str, Any]
     correction: Correction | None = None
@@ -136,7 +134,7 @@ class Detector(
     def predictions(self, decisions: np.ndarray, was_read: np.ndarray) -> Predictions:
         """A row that was not read has the prior, and is not flagged."""
         result = Predictions.of(decisions.round(9)[:, None], was_read, self.calibration)
-        result.classes[~was_read] = 1 - (self.reading.positive or 0)
+        result.classes[~was_read] = 1 - (self.scheme.positive or 0)
         return result
 
     def judge(self, readings: Sequence[Reading], parts: np.ndarray) -> Predictions:

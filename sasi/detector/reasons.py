@@ -55,7 +55,7 @@ def explain_readings(
     parts: np.ndarray,
     result: Predictions,
 ) -> list[Explanation | None]:
-    classes, calibration = model.reading.classes, model.calibration
+    classes, calibration = model.scheme.classes, model.calibration
     ratings = zip(texts.column("stars"), texts.column("stars_out_of"), strict=True)
     found: list[Explanation | None] = []
     for place, (reading, rating) in enumerate(zip(readings, ratings, strict=True)):
@@ -67,7 +67,7 @@ def explain_readings(
             score=score,
             level=None,
             threshold=model.threshold,
-            towards=classes[model.reading.positive or 0],
+            towards=classes[model.scheme.positive or 0],
             informed=reading.network is not None,
             decision=decision,
             baseline=round(decision - parts[place].sum(), 8),

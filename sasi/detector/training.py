@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sasi.data.labels import LabelReading
+from sasi.data.labels import LabelScheme
 from sasi.data.targets import Targets
 from sasi.detector.labels import teach
 from sasi.detector.model import Detector, calibration_at
@@ -17,7 +17,7 @@ from sasi.training.plan import Plan
 from sasi.training.pool import Pool
 from sasi.training.seed import Seed
 
-YES_OR_NO = LabelReading("classes", (0, 1), 1)
+YES_OR_NO = LabelScheme("classes", (0, 1), 1)
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,17 @@ class DetectorTrainer:
     takes_one_class = True
 
     def train(self, plan: Plan, seed: Seed, pool: Pool | None) -> Detector:
-        reading = seed.targets.reading
-        if reading.positive is None:
+        scheme = seed.targets.scheme
+        if scheme.positive is None:
             raise SasiError(
                 f"{plan.method} tells sarcastic texts from others, but the labels are "
-                f"{reading.describe()}; merge them into two classes, or use the method encoder"
+                f"{scheme.describe()}; merge them into two classes, or use the method encoder"
             )
         if plan.expansion.teacher:
             raise SasiError(f"{plan.method} learns nothing from a teacher; leave out `teacher=`")
         if pool and self.learns:
             log.info("finder starts from the trained detector, and has no use for a corpus.")
-        detector = untaught(plan, seed.texts.settings, reading)
+        detector = untaught(plan, seed.texts.settings, scheme)
         return teach(detector, plan, seed) if self.learns else detector
 
 
@@ -55,11 +55,11 @@ def finder(encoder: str = "", stars: bool = True, title: bool = False) -> Detect
     return DetectorTrainer(encoder, stars, title, learns=True)
 
 
-def untaught(plan: Plan, settings: TextSettings, reading: LabelReading = YES_OR_NO) -> Detector:
+def untaught(plan: Plan, settings: TextSettings, scheme: LabelScheme = YES_OR_NO) -> Detector:
     """The shipped detector with the plan's settings. Nothing is loaded until it reads a text."""
     own = plan.all_settings()
     network, location = network_at(own["encoder"] or ENGLISH)
-    no_labels = Targets.of(reading, [], np.zeros(0, int))
+    no_labels = Targets.of(scheme, [], np.zeros(0, int))
     return Detector(
         network.name,
         {network.name: location},
@@ -67,8 +67,8 @@ def untaught(plan: Plan, settings: TextSettings, reading: LabelReading = YES_OR_
         own["stars"],
         own["title"],
         plan.expansion.language,
-        calibration_at(reading, plan.prevalence),
-        reading,
+        calibration_at(scheme, plan.prevalence),
+        scheme,
         settings,
         make_record(replace(plan, method="builtin"), Texts([], settings), no_labels),
     )

@@ -63,15 +63,15 @@ class Outside(Plan):
         from sklearn.base import clone
 
         training, texts = folds.training, self._inputs(folds.testing.dataset.take(test))
-        reading = replace(training.dataset.reading, kind="classes")  # levels count as 0 and 1
-        labels = np.array(reading.classes)[training.targets.classes[train]]
+        scheme = replace(training.dataset.scheme, kind="classes")  # levels count as 0 and 1
+        labels = np.array(scheme.classes)[training.targets.classes[train]]
         with _failing_in("the estimator failed in fit", _ESTIMATOR):
             estimator = clone(self.source, safe=False)
             estimator.fit(self._inputs(training.dataset.take(train)), labels)
         with _failing_in("the estimator failed in predict", _ESTIMATOR):
-            known = reading.encode(getattr(estimator, "classes_", np.unique(labels)))
-            classes = reading.encode(np.reshape(estimator.predict(texts), len(texts)))
-            shares = np.zeros((len(texts), len(reading.classes)))
+            known = scheme.encode(getattr(estimator, "classes_", np.unique(labels)))
+            classes = scheme.encode(np.reshape(estimator.predict(texts), len(texts)))
+            shares = np.zeros((len(texts), len(scheme.classes)))
             if hasattr(estimator, "predict_proba"):
                 shares[:, known] = estimator.predict_proba(texts)
             elif hasattr(estimator, "decision_function"):
@@ -98,8 +98,8 @@ def _read_answers(
     answers: list[Any], data: Data, prior: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, str]:
     """Each row's class and its score for every class, and how the answers were read."""
-    reading, positive = data.reading, data.reading.positive
-    names = {label_key(label): index for index, label in enumerate(reading.classes)}
+    scheme, positive = data.scheme, data.scheme.positive
+    names = {label_key(label): index for index, label in enumerate(scheme.classes)}
     # A language model tends to answer "Yes." for yes.
     keys = [label_key(answer) for answer in answers]
     keys = [key if key in names else label_key(str(key).rstrip(".!")) for key in keys]
@@ -122,7 +122,7 @@ def _read_answers(
         row = next((row for row in unread if not np.isfinite(numbers[row])), unread[0])
         raise SasiError(
             f"{data.places[row]}: the answer {answers[row]!r:.80} cannot be read. Give every row "
-            f"a label ({reading.describe()})" + ", or every row a score" * (positive is not None)
+            f"a label ({scheme.describe()})" + ", or every row a score" * (positive is not None)
         )
     classes = np.array([names[key] for key in keys])
-    return classes, np.eye(len(reading.classes))[classes], "labels"
+    return classes, np.eye(len(scheme.classes))[classes], "labels"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sasi import __version__
-from sasi.data.labels import LabelReading
+from sasi.data.labels import LabelScheme
 from sasi.evaluation.metrics import Figures, Metrics, Yardstick, json_number
 from sasi.evaluation.splits import Folds
 from sasi.files.chunks import Record
@@ -36,10 +36,10 @@ _PUBLISHED_F1 = {
 
 def yardstick_for(folds: Folds, random_state: int) -> Yardstick:
     targets = folds.testing.targets.take(folds.tested)
-    clusters, reading = targets.clusters, targets.reading
+    clusters, scheme = targets.clusters, targets.scheme
     if len(np.unique(clusters)) < _FEWEST_GROUPS:  # a test on one product still has its errors
         clusters = copy_groups(folds.testing.texts.sketches[folds.tested])
-    return Yardstick(targets.classes, clusters, reading.classes, reading.positive, random_state)
+    return Yardstick(targets.classes, clusters, scheme.classes, scheme.positive, random_state)
 
 
 def verdict(difference: Figures, judged_by: Sequence[str]) -> str:
@@ -127,16 +127,16 @@ class Evaluation:
         return self.results[name].metrics
 
     @property
-    def reading(self) -> LabelReading:
-        return self.folds.training.dataset.reading
+    def scheme(self) -> LabelScheme:
+        return self.folds.training.dataset.scheme
 
     @cached_property
     def judged_by(self) -> tuple[str, ...]:
         """The figures that a verdict rests on. The first ranks the methods."""
-        if self.reading.positive is None:
+        if self.scheme.positive is None:
             return ("macro_f1",)
         share = np.mean(
-            self.folds.testing.targets.classes[self.folds.tested] == self.reading.positive
+            self.folds.testing.targets.classes[self.folds.tested] == self.scheme.positive
         )
         return ("f1", "macro_f1") if 0 < share < _RARE else ("macro_f1", "f1")
 
@@ -214,7 +214,7 @@ class Evaluation:
         return summary | {
             "left_out": self.failures,
             "notes": self.notes,
-            "labels": self.reading.describe(),
+            "labels": self.scheme.describe(),
             "version": __version__,
             "options": options,
             "hash": dataset.digest,
@@ -246,13 +246,13 @@ class Evaluation:
 
     def predictions(self) -> Iterator[Record]:
         """Each tested row with all its columns, its fold, and every method's verdict and score."""
-        folds, classes = self.folds, self.reading.classes
+        folds, classes = self.folds, self.scheme.classes
         dataset, actual = folds.testing.dataset, folds.testing.targets.classes
         named = dict(self.results)
         for name, result in self.results.items():
             if result.unexpanded and result.had_corpus and not name.endswith("+expansion"):
                 named[f"{name}_unexpanded"] = result.unexpanded
-        scores = {name: r.scores(self.reading.positive).round(6) for name, r in named.items()}
+        scores = {name: r.scores(self.scheme.positive).round(6) for name, r in named.items()}
         for repeat, assignment in enumerate(folds.assignment.tolist()):
             columns = {}
             if folds.has_test_file:

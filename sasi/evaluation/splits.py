@@ -108,7 +108,7 @@ def make_folds(
     settings: TextSettings,
     plans: Iterable[Plan],
 ) -> Folds:
-    """`tests` have the dataset's reading. No row tests that a plan's saved model learned."""
+    """`tests` have the dataset's label scheme. No row tests that a plan's saved model learned."""
     if tests and way.fold_column:
         raise SasiError("`test=` and `fold_column=` both say what to test on; give one of them")
     if way.repeats > 1 and (tests or way.fold_column):
@@ -130,7 +130,7 @@ def make_folds(
     _check_fits(way.folds * way.repeats, "lower `folds=` or `repeats=`")
     targets = training.targets
     classes, clusters = targets.classes[rows], targets.clusters[rows]
-    check_folds(classes, clusters, way.folds, targets.reading.classes)
+    check_folds(classes, clusters, way.folds, targets.scheme.classes)
     splits = []
     for repeat in range(way.repeats):
         fold_of = assign_folds(classes, clusters, way.folds, way.random_state + repeat)

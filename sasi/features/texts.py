@@ -17,8 +17,9 @@ from sasi.files.reading import read_records
 from sasi.files.rows import LINKING_KEYS, Row
 from sasi.patterns.stream import Stream
 from sasi.stored import Stored
-from sasi.text.copies import copy_groups, sketch
+from sasi.text.copies import copy_groups
 from sasi.text.names import NAME_COLUMNS, Entities, tag_names
+from sasi.text.sketches import sketch
 from sasi.text.tokeniser import tokenise
 from sasi.text.tokens import Tokens
 from sasi.text.word_classes import WordClasses, WordCounts
@@ -109,7 +110,7 @@ class Texts:
 
     @property
     def sketches(self) -> np.ndarray:
-        """Texts x marks, by which near copies are known."""
+        """A locality-sensitive hash of each text, for finding near copies."""
         return self.remember("sketches", lambda texts: sketch(texts._untagged))
 
     def clusters(self) -> np.ndarray:

@@ -62,6 +62,12 @@ def as_name(value: Any) -> str:
     return unicodedata.normalize("NFC", str(value).strip())
 
 
+def as_whole(value: Any) -> Any:
+    """42 for 42.0, which is how a workbook holds it. Anything else stays as it is."""
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
+    return int(value) if is_whole else value
+
+
 def as_number(value: Any) -> float | None:
     """A finite number, also with a decimal comma; None for anything else."""
     try:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from sasi.errors import SasiError
 from sasi.files.rows import Columns, Row
@@ -13,13 +14,15 @@ Record = dict[str, Any]
 # The line on which each record starts, and the records.
 Parsed = tuple[Sequence[int], list[Record]]
 
+T = TypeVar("T")
+
 CHUNK_ROWS = 4096
 CHUNK_CHARACTERS = 1 << 20
 
 
 @dataclass(frozen=True)
 class Batch:
-    """A chunk once read. The three lists run in step."""
+    """A chunk once read. The three lists are parallel."""
 
     lines: Sequence[int]
     records: list[Record]
@@ -63,6 +66,11 @@ class NoRecords(list[Record]):
 
     def __init__(self, headings: Iterable[str]) -> None:
         self.headings = tuple(headings)
+
+
+def in_batches(items: Iterable[T], size: int = CHUNK_ROWS) -> Iterator[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
 
 
 def keys_of(records: Iterable[Record]) -> tuple[str, ...]:

@@ -18,8 +18,6 @@ from sasi.files.reading import display_name, extension, file_chunks
 from sasi.files.rows import SAMPLE_ROWS, Columns, as_record, frame_records
 from sasi.progress import log
 
-__all__ = ["Input", "ReadOptions", "as_inputs", "check_named", "paths_of"]
-
 _FILE_TYPES = (".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
 _NAMED_AS_FILE = re.compile(rf"(?:{'|'.join(map(re.escape, _FILE_TYPES))})(?:\.gz)?$", re.I)
 _NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e", re.I)  # how a name in a folder may start

@@ -222,11 +222,6 @@ def _uncut(text: str, record: Mapping[Any, Any], names: Sequence[str]) -> str:
     return text
 
 
-def canonical_row(record: Mapping[Any, Any]) -> Row:
-    """The row that a record stands for, by the usual names alone."""
-    return next(Columns().rows([record]))
-
-
 def as_rows(X: Any, keep: tuple[str, ...] = ()) -> list[str] | list[Row]:
     """Texts as the Python API takes them: all strings, or all rows if any is a mapping."""
     items = frame_records(X) if hasattr(X, "columns") else as_list(X, "texts")

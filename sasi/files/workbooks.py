@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from sasi.errors import SasiError
 from sasi.files import tables
-from sasi.files.cells import Marked, cell_text, filled, plain
+from sasi.files.cells import Marked, as_whole, cell_text, filled, plain
 from sasi.files.chunks import Chunk, Record, keys_of, sliced
 from sasi.files.columns import ReadOptions, find_column, numbered
 from sasi.progress import log
@@ -59,11 +59,11 @@ def workbook_chunks(
     start, headings = 0, tables.unique_headings([None] * len(rows[0]))
     if not options.no_header or tables.is_plainly_headed(head, names):
         start = 1 + (headed[title] if headed else tables.first_full_row(head))
-        headings = tuple(str(_cell(cell)).strip() for cell in rows[start - 1])
+        headings = tuple(str(as_whole(cell)).strip() for cell in rows[start - 1])
     header, body = tables.Header.of(headings), enumerate(rows[start:], start + 1)
     numbers = [n for n, cells in body if filled(cells) and not header.is_repeated(cells)]
     top = tables.second_headers(name, [rows[number - 1] for number in numbers[:2]])
-    numbers, rows = numbers[top:], [list(map(_cell, rows[n - 1])) for n in numbers[top:]]
+    numbers, rows = numbers[top:], [list(map(as_whole, rows[n - 1])) for n in numbers[top:]]
     tables.drop_totals(f"{name}, row", numbers, rows)
     records = list(map(header.record, rows))
     for rest in reversed([x for x in headings if x.endswith(_CONTINUED)]):
@@ -119,12 +119,6 @@ def _check_archive(name: str, content: bytes) -> bool:
                 f"and row {row:,}; delete the stray cells there, or save the sheet as CSV"
             )
     return any(part.startswith("xl/") for part in archive.namelist())
-
-
-def _cell(value: Any) -> Any:
-    """A workbook holds 42 as 42.0."""
-    whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
-    return int(value) if whole else value
 
 
 @contextmanager

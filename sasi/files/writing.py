@@ -13,7 +13,6 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,7 +20,7 @@ from sasi.errors import SasiError
 from sasi.files import parquet, workbooks
 from sasi.files.atomic import PathName, replacing
 from sasi.files.cells import cell_text, guard, to_json
-from sasi.files.chunks import CHUNK_ROWS, Record, keys_of
+from sasi.files.chunks import CHUNK_ROWS, Record, in_batches, keys_of
 from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension
 
 RowEncoder = Callable[[Sequence[Record]], Any]
@@ -56,9 +55,9 @@ def write_rows(
     sheets: Sheets | None = None,
 ) -> int:
     """Write rows in a stream, and return how many. None or `-` is standard output."""
-    encode, remaining, count = encoder_for(path), iter(rows), 0
+    encode, count = encoder_for(path), 0
     with writing(path, inputs, sheets) as append:
-        while batch := list(islice(remaining, CHUNK_ROWS // 4)):
+        for batch in in_batches(rows, CHUNK_ROWS // 4):
             append(encode(batch))
             count += len(batch)
     return count

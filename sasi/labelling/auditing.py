@@ -13,8 +13,8 @@ from sasi.audit.frozen import Frozen, freeze, latest_audit, saved_audits, skippe
 from sasi.audit.rows import AuditRows, find_answered_rows, row_keys
 from sasi.audit.sample import said_of
 from sasi.audit.sheet import Answer
-from sasi.data.dataset import PICKED
 from sasi.data.groups import Grouper, Groups
+from sasi.data.labelled import PICKED
 from sasi.errors import SasiError
 from sasi.labelling.questions import Picker
 from sasi.labelling.store import LabelsFile, Question

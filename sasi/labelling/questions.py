@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sasi.audit.rows import text_id
-from sasi.data.dataset import AUDITED, PICKED
+from sasi.data.labelled import AUDITED, PICKED
 from sasi.detector.shipped import NETWORKS
 from sasi.labelling.store import Question
 from sasi.ranking.export import sentence_entries

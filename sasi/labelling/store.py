@@ -21,14 +21,15 @@ from filelock import FileLock, Timeout
 from sasi.audit.frozen import notes_folder
 from sasi.audit.rows import LONGEST_CELL, row_key, text_id
 from sasi.audit.sheet import ID_COLUMN
-from sasi.data.dataset import AUDITED, PICKED, read_labelled
-from sasi.data.labels import LabelReading, label_key
+from sasi.data.dataset import read_labelled
+from sasi.data.labelled import AUDITED, PICKED
+from sasi.data.labels import LabelScheme, label_key
 from sasi.errors import SasiError
 from sasi.files.atomic import PathName, check_output, drafting, remove_drafts, saving_labels
-from sasi.files.cells import as_name, is_missing
+from sasi.files.cells import as_name, as_whole, is_missing
 from sasi.files.chunks import Record, keys_of
-from sasi.files.columns import USUAL_NAMES, find_column
-from sasi.files.inputs import Input, ReadOptions
+from sasi.files.columns import USUAL_NAMES, ReadOptions, find_column
+from sasi.files.inputs import Input
 from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension
 from sasi.files.rows import Row
 from sasi.files.writing import encoder_for, write_rows
@@ -41,7 +42,7 @@ _LOCK_SECONDS = 10
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return value.replace("\r\n", "\n")[:LONGEST_CELL]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    return as_whole(value)
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Question:
 
 @dataclass(frozen=True)
 class _Table:
-    """The file as last read or written. The two lists run in step."""
+    """The file as last read or written. The two lists are parallel."""
 
     records: list[Record]
     questions: list[Question]
@@ -294,9 +295,9 @@ def _read_table(name: str, path: Path) -> _Table:
     ):
         given = [Input(name, None, records, ReadOptions(text, label))]
         data = read_labelled(given, yes_no=True)
-        said = data.reading.encode(data.labels) == data.reading.positive
+        said = data.scheme.encode(data.labels) == data.scheme.positive
         answers = {data.line(index) - 1: bool(yes) for index, yes in enumerate(said)}
-        table = replace(table, spellings=_spellings(data.reading))
+        table = replace(table, spellings=_spellings(data.scheme))
     questions = [
         Question(
             row,
@@ -310,10 +311,10 @@ def _read_table(name: str, path: Path) -> _Table:
     return replace(table, questions=questions)
 
 
-def _spellings(reading: LabelReading) -> tuple[Any, Any]:
-    if reading.kind == "levels":
+def _spellings(scheme: LabelScheme) -> tuple[Any, Any]:
+    if scheme.kind == "levels":
         return 1, 5
-    no, yes = reading.classes if reading.positive else reading.classes[::-1]
+    no, yes = scheme.classes if scheme.positive else scheme.classes[::-1]
     return (0, 1) if label_key(no) == 0 or label_key(yes) == 1 else (no, yes)
 
 

@@ -59,7 +59,7 @@ class Calibration(
 
     def levels(self, scores: np.ndarray) -> np.ndarray:
         cuts = np.array(self.level_cuts or [self.threshold] * (len(LEVELS) - 1))
-        # The threshold has the last word, also after a user has moved it.
+        # The threshold overrides the cuts, also after a user has moved it.
         level = LEVELS[0] + cuts.searchsorted(scores, "right")
         return np.where(
             scores >= self.threshold,
@@ -78,7 +78,7 @@ class Calibration(
 
 def calibrate(held: HeldOut, targets: Targets, prevalence: float | None = None) -> Calibration:
     """Fit the probabilities, then cut them where the expected macro-F1 is highest."""
-    positive, targets = targets.reading.positive, targets.take(held.rows)
+    positive, targets = targets.scheme.positive, targets.take(held.rows)
     slope, intercepts = _fit_logistic(held.decisions, targets)
     weights, prior, most_odds = targets.weights, targets.prior, None
     if prevalence is not None and positive is not None:
@@ -98,7 +98,7 @@ def calibrate(held: HeldOut, targets: Targets, prevalence: float | None = None) 
         )
     scores = probabilities[:, positive]
     fitted.threshold = _best_threshold(scores, weights)
-    if targets.reading.kind == "levels":
+    if targets.scheme.kind == "levels":
         fitted.level_cuts = _level_cuts(scores, fitted.threshold, targets.levels)
     return fitted
 
@@ -120,7 +120,7 @@ def _fit_logistic(decisions: np.ndarray, targets: Targets) -> tuple[float, np.nd
 
     Importing SciPy's optimisers would add a quarter to the time of a small `sasi train`.
     """
-    two = targets.reading.positive is not None
+    two = targets.scheme.positive is not None
     columns = decisions.shape[1]
     weights = (targets.weights / targets.weights.mean())[:, None]
     # Laplace smoothing of the targets keeps a perfect split from giving certainty.

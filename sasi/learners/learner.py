@@ -65,7 +65,7 @@ class Learner(Stored):
 
     def fixed_calibration(self, targets: Targets) -> Calibration | None:
         return (
-            Calibration(targets.reading.positive, targets.prior.tolist()) if self.is_rule else None
+            Calibration(targets.scheme.positive, targets.prior.tolist()) if self.is_rule else None
         )
 
     def fit_and_validate(

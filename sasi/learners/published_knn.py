@@ -58,7 +58,7 @@ class PublishedNeighbours(
         patterns, punctuation = self._vectors(blocks)
         self.patterns, self.punctuation = patterns[self.rows], punctuation[self.rows]
         targets = targets.take(self.rows)
-        many = targets.reading.positive is None
+        many = targets.scheme.positive is None
         labels = targets.classes if many else targets.levels
         counts = np.bincount(labels, targets.weights) / targets.weights.sum()
         self.strengths = counts[labels] * targets.weights  # the papers' Count(l)
@@ -68,7 +68,7 @@ class PublishedNeighbours(
     def fixed_calibration(self, targets: Targets) -> Calibration:
         halves = [float(_as_score(level - 0.5)) for level in LEVELS[1:]]  # halves round up
         return Calibration(
-            targets.reading.positive, targets.prior.tolist(), threshold=halves[1], level_cuts=halves
+            targets.scheme.positive, targets.prior.tolist(), threshold=halves[1], level_cuts=halves
         )
 
     def _vectors(self, blocks: list[Block]) -> tuple[np.ndarray, np.ndarray]:

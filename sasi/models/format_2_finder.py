@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sasi.data.labels import LabelReading
+from sasi.data.labels import LabelScheme
 from sasi.encoder.vectors import load_encoder
 from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import Row
@@ -82,7 +82,7 @@ def _weights(sentences: list[str]) -> np.ndarray:
 class FrozenFinder(
     Stored,
     name="finder",
-    saves="reader cutting words star_scale head calibration reading settings record ngrams "
+    saves="reader cutting words star_scale head calibration reading:scheme settings record ngrams "
     "trained_on",
 ):
     reader: Reader
@@ -91,7 +91,7 @@ class FrozenFinder(
     star_scale: StarScale | None
     head: Head
     calibration: Calibration
-    reading: LabelReading
+    scheme: LabelScheme
     settings: TextSettings
     record: dict[str, Any]
     ngrams: Decider | None = None
@@ -117,7 +117,7 @@ class FrozenFinder(
 
     def explain(self, rows: Sequence[str | Row]) -> list[Explanation | None]:
         parts, sentences = self._assess(rows)
-        result, classes = self._predictions(parts, sentences), self.reading.classes
+        result, classes = self._predictions(parts, sentences), self.scheme.classes
         found: list[Explanation | None] = []
         for place, (text, sentence) in enumerate(zip(Texts(rows).strings, sentences, strict=True)):
             text = text if sentence in text else sentence
@@ -128,7 +128,7 @@ class FrozenFinder(
                 score=float(result.scores[place]),
                 level=None,
                 threshold=self.threshold if self.record["data"]["rows"] else None,
-                towards=classes[self.reading.positive or 0],
+                towards=classes[self.scheme.positive or 0],
                 informed=True,
                 decision=float(result.decisions[place, 0]),
                 baseline=0.0,

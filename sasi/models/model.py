@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from sasi.data.labels import LabelReading
+from sasi.data.labels import LabelScheme
 from sasi.errors import SasiError
 from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import KEPT, Row
@@ -19,8 +19,8 @@ from sasi.text.copies import KnownTexts
 class Predictions:
     decisions: np.ndarray  # texts x scored classes
     informed: np.ndarray  # false where a text has no known word, and so got the prior
-    probabilities: np.ndarray  # texts x `reading.classes`
-    classes: np.ndarray  # indices into `reading.classes`
+    probabilities: np.ndarray  # texts x `scheme.classes`
+    classes: np.ndarray  # indices into `scheme.classes`
     scores: np.ndarray  # the probability of the positive class, or among many the predicted one
     levels: np.ndarray | None  # None among many classes
     empty: np.ndarray | None = None  # true where a text is nothing but markup, if a model tells
@@ -43,7 +43,7 @@ class Predictions:
 class Model(Protocol):
     """A kind that is also `Stored` can be saved."""
 
-    reading: LabelReading
+    scheme: LabelScheme
     settings: TextSettings
     record: dict[str, Any]  # the version, method, options and data counts that made it
 

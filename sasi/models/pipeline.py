@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sasi.data.labels import LabelReading
+from sasi.data.labels import LabelScheme
 from sasi.features.counts import NAMES, count_punctuation
 from sasi.features.metadata import Stacked
 from sasi.features.texts import Texts, TextSettings
@@ -60,9 +60,9 @@ class Examples(Stored, name="examples", saves="texts labels added"):
 class Pipeline(
     Decider,
     name="pipeline",
-    saves="reading settings calibration known_words examples record trained_on",
+    saves="reading:scheme settings calibration known_words examples record trained_on",
 ):
-    reading: LabelReading
+    scheme: LabelScheme
     settings: TextSettings
     calibration: Calibration
     known_words: np.ndarray | None
@@ -72,7 +72,7 @@ class Pipeline(
 
     @property
     def threshold(self) -> float | None:
-        return None if self.reading.positive is None else self.calibration.threshold
+        return None if self.scheme.positive is None else self.calibration.threshold
 
     @threshold.setter
     def threshold(self, threshold: float) -> None:
@@ -127,7 +127,7 @@ class Pipeline(
         return row_counts(self._known.find(texts.tokens.words) >= 0, texts.tokens.offsets) > 0
 
     def _conclude(self, decisions: np.ndarray, informed: np.ndarray) -> Predictions:
-        calibration, positive = self.calibration, self.reading.positive
+        calibration, positive = self.calibration, self.scheme.positive
         probabilities = calibration.probabilities(decisions)
         classes = calibration.classes(probabilities)
         if not informed.all():
@@ -170,7 +170,7 @@ class Pipeline(
                 for (place, _, _), text in zip(own, versions, strict=True)
             ]
             shares = self.predict(changed).probabilities
-            classes = [self.reading.classes.index(why.predicted) for _, why, _ in own]
+            classes = [self.scheme.classes.index(why.predicted) for _, why, _ in own]
             return shares[np.arange(len(own)), classes]
 
         spans = telling_phrases([why.text for _, why, _ in read], measure) if read else []
@@ -185,18 +185,18 @@ class Pipeline(
     def _explain(
         self, text: Texts, views: list[Block], result: Predictions, row: int
     ) -> Explanation | None:
-        reading, calibration = self.reading, self.calibration
-        column = int(result.classes[row]) if reading.positive is None else 0
+        scheme, calibration = self.scheme, self.calibration
+        column = int(result.classes[row]) if scheme.positive is None else 0
         if not text.strings[0].strip() or not (parts := self.learner.break_down(views, column)):
             return None
-        has_levels = result.levels is not None and reading.kind == "levels"
+        has_levels = result.levels is not None and scheme.kind == "levels"
         return Explanation(
             text=text.tokens.texts[0],
-            predicted=reading.classes[result.classes[row]],
+            predicted=scheme.classes[result.classes[row]],
             score=float(result.scores[row]),
             level=int(np.asarray(result.levels)[row]) if has_levels else None,
             threshold=self.threshold,
-            towards=reading.classes[column if reading.positive is None else reading.positive],
+            towards=scheme.classes[column if scheme.positive is None else scheme.positive],
             informed=bool(result.informed[row]),
             decision=float(result.decisions[row, column]),
             baseline=parts.baseline,

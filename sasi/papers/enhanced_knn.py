@@ -222,10 +222,10 @@ def _voters(distances: np.ndarray) -> np.ndarray:
 
 def _none_class(targets: Targets) -> int:
     """The class "none"; else the negative one of two, or the commonest of many."""
-    names = [str(name).casefold() for name in targets.reading.classes]
+    names = [str(name).casefold() for name in targets.scheme.classes]
     if NONE in names:
         return names.index(NONE)
-    positive = targets.reading.positive
+    positive = targets.scheme.positive
     return int(targets.prior.argmax()) if positive is None else 1 - positive
 
 

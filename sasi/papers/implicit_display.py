@@ -87,7 +87,7 @@ class ShareOfSigns(Learner, name="share-of-signs"):
     is_rule = True
 
     def fit(self, blocks: list[Block], targets: Targets) -> None:
-        if targets.reading.positive is None:
+        if targets.scheme.positive is None:
             raise SasiError("implicit-display says ironic or not; give it two classes, or levels")
 
     def decide(self, blocks: list[Block]) -> np.ndarray:

@@ -117,9 +117,9 @@ def irony_svm(
 @once_per_file
 def _read_model(path: str) -> tuple[Any, Any]:
     model = load_model(path)
-    if (sides := usual_sides(model.reading.classes)) is None:
+    if (sides := usual_sides(model.scheme.classes)) is None:
         raise SasiError(
-            f"{path} is not a sentiment model: it has {model.reading.describe()}; "
+            f"{path} is not a sentiment model: it has {model.scheme.describe()}; "
             "train one on the labels positive and negative, with or without neutral"
         )
     return model, sides

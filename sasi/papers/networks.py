@@ -93,7 +93,7 @@ class Network(
         torch, seed = import_torch(), seed_from(split)
         random = np.random.default_rng(seed)
         start = start_table(sequences[split.train], self.dimensions, self.vectors, random)
-        self.positive, (self.words, self.table, trained) = targets.reading.positive, start
+        self.positive, (self.words, self.table, trained) = targets.scheme.positive, start
         device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         repeatable = torch.backends.cudnn.flags(enabled=True, deterministic=True)
         with torch.random.fork_rng(devices=[]), repeatable:

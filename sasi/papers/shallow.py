@@ -32,7 +32,7 @@ class _Logits(LinearScores):
         scalings = [fit_scaling(block.matrix, fewest_rows=1) for block in blocks]
         scaled = [Block(s.apply(b.matrix), b.weight) for s, b in zip(scalings, blocks, strict=True)]
         weights, bias = self._solve(scaled, targets.balanced_shares / targets.weights.mean())
-        positive = targets.reading.positive
+        positive = targets.scheme.positive
         self.views = [
             ViewWeights(scaling, as_decisions(part, positive).astype(np.float32))
             for scaling, part in zip(scalings, weights, strict=True)

@@ -45,7 +45,7 @@ class AllOf(Learner, name="all-of", saves="answers"):
     answers: np.ndarray = field(default_factory=unfitted)  # when it does not fire, and when it does
 
     def fit(self, blocks: list[Block], targets: Targets) -> None:
-        if targets.reading.positive is not None:
+        if targets.scheme.positive is not None:
             self.answers = np.array([[0.0], [1.0]])
             return
         fired = int((blocks[0].matrix.all(axis=1) @ targets.balanced_shares).argmax())

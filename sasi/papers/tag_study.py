@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from sasi.data.dataset import Data
-from sasi.data.labels import LabelReading
+from sasi.data.labels import LabelScheme
 from sasi.errors import SasiError
 from sasi.evaluation.evaluate import evaluate
 from sasi.evaluation.results import Evaluation
@@ -75,7 +75,7 @@ def overlaps(dataset: Data, most: int) -> Study:
     typical = {
         index: set(best[deviations[best, index] >= _FEWEST_DEVIATIONS].tolist())
         for index, best in enumerate(ranked)
-        if dataset.reading.classes[index] != NONE
+        if dataset.scheme.classes[index] != NONE
     }
 
     def spell(feature: int) -> str:
@@ -93,7 +93,7 @@ def overlaps(dataset: Data, most: int) -> Study:
     # By count, since two rare tags with one feature between them would top the shares.
     for count, overlap, a, b, features in sorted(pairs, reverse=True)[:most]:
         features.sort(key=lambda feature: -deviations[feature, [a, b]].min())
-        tags = dataset.reading.classes[a], dataset.reading.classes[b]
+        tags = dataset.scheme.classes[a], dataset.scheme.classes[b]
         examples = list(map(spell, features[:_EXAMPLES]))
         listed.append({"tags": tags, "shared": count, "overlap": overlap, "examples": examples})
         rows.append([*tags, str(count), short(overlap), " · ".join(examples)])
@@ -126,8 +126,8 @@ class Trial:
         """Each tag against as many untagged texts or, if there are none, texts of other tags."""
         dataset = self._measurable(dataset)
         labels = np.array(dataset.labels)
-        against = NONE if NONE in dataset.reading.classes else "other"
-        tags = [str(tag) for tag in dataset.reading.classes if tag != NONE]
+        against = NONE if NONE in dataset.scheme.classes else "other"
+        tags = [str(tag) for tag in dataset.scheme.classes if tag != NONE]
         random, figures, rows = np.random.default_rng(self.way.random_state), {}, []
         for tag in track(sorted(tags, key=lambda t: -dataset.labels.count(t)), "Tags", len(tags)):
             sides = labels == tag, labels == NONE if against == NONE else labels != tag
@@ -135,10 +135,8 @@ class Trial:
             pair = dataset.take(
                 np.hstack([random.permutation(s.nonzero()[0])[:size] for s in sides])
             )
-            reading = LabelReading("classes", (against, tag), positive=1)
-            found = self._run(
-                replace(pair, labels=[tag] * size + [against] * size, reading=reading)
-            )
+            scheme = LabelScheme("classes", (against, tag), positive=1)
+            found = self._run(replace(pair, labels=[tag] * size + [against] * size, scheme=scheme))
             figures[tag] = {name: found[name].to_json() for name in ABLATION}
             cells = (with_error(found[name], "macro_f1") for name in ABLATION)
             rows.append([tag, f"{len(found.folds.tested):,}", *cells])
@@ -155,7 +153,7 @@ class Trial:
     def _measurable(self, dataset: Data) -> Data:
         """Without the classes that cannot fill the folds, such as one advert's hashtag."""
         targets = Seed.of(dataset).targets
-        names = dataset.reading.classes
+        names = dataset.scheme.classes
         distinct = np.bincount(np.unique([targets.classes, targets.clusters], axis=1)[0])
         enough = distinct >= self.way.folds
         if enough.all():
@@ -166,7 +164,7 @@ class Trial:
             raise SasiError(f"too many classes have {why}. Add texts, or lower `folds=`")
         log.info(f"Not measured, for {why}.")
         kept = dataset.take(np.flatnonzero(enough[targets.classes]))
-        return replace(kept, reading=read_tag_labels(kept.labels))
+        return replace(kept, scheme=read_tag_labels(kept.labels))
 
     def _run(self, dataset: Data) -> Evaluation:
         plans = {name: Plan(METHOD, {**self.settings, **row}) for name, row in ABLATION.items()}

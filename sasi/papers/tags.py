@@ -13,7 +13,7 @@ import regex
 
 from sasi.data.corpus import Corpus
 from sasi.data.dataset import Data
-from sasi.data.labels import LabelReading, read_labels
+from sasi.data.labels import LabelScheme, read_labels
 from sasi.errors import SasiError
 from sasi.files.cells import is_missing
 from sasi.files.chunks import Batch, Chunk
@@ -129,7 +129,7 @@ class TagLabels:
         return Data(self.rows, labels, self.rows, places, read_tag_labels(labels))
 
 
-def read_tag_labels(labels: list[str]) -> LabelReading:
+def read_tag_labels(labels: list[str]) -> LabelScheme:
     """A lone tag is the positive class, however common it is."""
     tags = set(labels) - {NONE}
     return read_labels(labels, "classes", min(tags) if len(tags) == 1 else None)

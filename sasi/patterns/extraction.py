@@ -95,7 +95,7 @@ def contradicted(candidates: Candidates, targets: Targets) -> np.ndarray:
 
     Among many classes, which have no levels, it is one that occurs in every class.
     """
-    if targets.reading.positive is None:
+    if targets.scheme.positive is None:
         sides = targets.classes[:, None] == np.unique(targets.classes)
     else:
         sides = targets.levels[:, None] == [LEVELS[0], LEVELS[-1]]

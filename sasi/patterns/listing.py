@@ -34,7 +34,7 @@ def list_patterns(
     candidates: Candidates, targets: Targets, filtered: bool, most: int | None = None
 ) -> list[ListedPattern]:
     """If `filtered`, only those that the papers' second filter keeps."""
-    classes, matches = targets.reading.classes, candidates.matches
+    classes, matches = targets.scheme.classes, candidates.matches
     counts = matches @ np.eye(len(classes), dtype=np.int32)[targets.classes]
     sizes = np.bincount(targets.classes, minlength=len(classes))
     share = counts.sum(axis=1, keepdims=True) / len(targets)

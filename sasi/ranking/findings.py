@@ -72,9 +72,9 @@ def findings_of(
     model: Model, entries: Iterable[Entry], texts: Texts, result: Predictions, places: np.ndarray
 ) -> list[Finding]:
     """For some `places` of a scored batch. The entries are theirs, in that order."""
-    some, classes = texts.take(places), model.reading.classes
+    some, classes = texts.take(places), model.scheme.classes
     columns = result.scores[places].tolist(), result.classes[places], is_labelled(model, some)
-    if model.reading.kind == "levels" and result.levels is not None:
+    if model.scheme.kind == "levels" and result.levels is not None:
         pairs = zip(entries, result.levels[places].tolist(), strict=True)
         entries = [replace(entry, added={**entry.added, "level": level}) for entry, level in pairs]
     return [

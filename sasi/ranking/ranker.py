@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sasi.data.corpus import Corpus
-from sasi.data.dataset import PICKED, SUGGESTED
+from sasi.data.labelled import PICKED, SUGGESTED
 from sasi.data.targets import Targets
 from sasi.detector.labels import teach
 from sasi.detector.model import Detector
@@ -25,7 +25,7 @@ Label = tuple[Row, bool]
 
 @dataclass(frozen=True)
 class Ranking:
-    """What some labels make of the export. The arrays run in step with `Ranker.entries`."""
+    """What some labels make of the export. The arrays are parallel to `Ranker.entries`."""
 
     labels: Sequence[Label]
     model: Detector
@@ -78,7 +78,7 @@ class Ranker:
         if labels:
             texts = Texts([row for row, _ in labels], self.untaught.settings)
             said = [int(sarcastic) for _, sarcastic in labels]
-            targets = Targets.of(self.untaught.reading, said, texts.clusters())
+            targets = Targets.of(self.untaught.scheme, said, texts.clusters())
             picked = np.isin(texts.column("source", ""), [PICKED, SUGGESTED])
             targets = replace(targets, validates=~picked)
             if seed:

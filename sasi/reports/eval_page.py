@@ -23,23 +23,23 @@ _SHOWN = 6
 def worst_mistakes(folds: Folds, result: Measured) -> dict[str, list[Quote]]:
     """Those of the first repeat, by kind, and without copies."""
     side, tested, fold_of = folds.testing, folds.tested, folds.assignment[0]
-    dataset, reading, models = side.dataset, side.dataset.reading, result.models
+    dataset, scheme, models = side.dataset, side.dataset.scheme, result.models
     actual, predicted = side.targets.classes[tested], result.predicted[0]
-    scores, wrong = result.scores(reading.positive)[0], predicted != actual
-    if reading.positive is None:
+    scores, wrong = result.scores(scheme.positive)[0], predicted != actual
+    if scheme.positive is None:
         kinds = {"Confident and wrong": (wrong, -scores, 2 * _SHOWN)}
     else:
         kinds = {
-            "Flagged, but should not be": (wrong & (actual != reading.positive), -scores, _SHOWN),
-            "Missed": (wrong & (actual == reading.positive), scores, _SHOWN),
+            "Flagged, but should not be": (wrong & (actual != scheme.positive), -scores, _SHOWN),
+            "Missed": (wrong & (actual == scheme.positive), scores, _SHOWN),
         }
 
     def quoted(index: int) -> Quote:
         row = tested[index]
-        label = f"{'level' if reading.kind == 'levels' else 'labelled'} {dataset.labels[row]}"
+        label = f"{'level' if scheme.kind == 'levels' else 'labelled'} {dataset.labels[row]}"
         facts = [f"score {scores[index]:.2f}", label, Path(dataset.places[row]).name]
-        if reading.positive is None:
-            facts.insert(1, f"predicted {reading.classes[predicted[index]]}")
+        if scheme.positive is None:
+            facts.insert(1, f"predicted {scheme.classes[predicted[index]]}")
         why = models[fold_of[index]].explain([dataset.rows[row]])[0] if models else None
         return quote(dataset.rows[row]["text"], why, facts)
 
@@ -59,7 +59,7 @@ _PATTERNS_SHOWN, _PATTERNS_CONSIDERED = 12, 500
 
 def write_report(path: PathName, evaluation: Evaluation, inputs: Iterable[PathName] = ()) -> None:
     """Evaluate with `keep_models=True` to have the mistakes explained."""
-    folds, positive, learned = evaluation.folds, evaluation.reading.positive, evaluation.learned
+    folds, positive, learned = evaluation.folds, evaluation.scheme.positive, evaluation.learned
     leader, judged_by = evaluation.best, evaluation.judged_by
     names = tables.class_names(evaluation)
     rivals = [name for name in evaluation.results if name != leader]
@@ -80,7 +80,7 @@ def write_report(path: PathName, evaluation: Evaluation, inputs: Iterable[PathNa
         chance=None if positive is None else support[positive] / sum(support),
         curves=sorted(learned, key=lambda name: -evaluation[name]["macro_f1"])[:_MOST_CURVES],
         confusion=_confusion(evaluation[leader].confusion, names),
-        class_names=dict(zip(evaluation.reading.classes, names, strict=True)),
+        class_names=dict(zip(evaluation.scheme.classes, names, strict=True)),
         patterns=_patterns(folds.training),
         mistakes=worst_mistakes(folds, learned[leader]),
     )
@@ -115,7 +115,7 @@ def _confusion(counts: np.ndarray, names: list[str]) -> dict[str, Any]:
 
 def _patterns(side: Tokenised) -> list[ListedPattern]:
     """Of two classes, those of the positive one come first, and get most of the room."""
-    texts, reading = side.texts, side.targets.reading
+    texts, scheme = side.texts, side.targets.scheme
     try:
         candidates = extract_candidates(texts.with_word_classes(texts.word_classes()), edges=False)
     except SasiError:  # too few texts for any pattern, which the page says
@@ -126,8 +126,8 @@ def _patterns(side: Tokenised) -> list[ListedPattern]:
     for pattern in listed:
         distinct.setdefault(pattern.example, pattern)
     listed = list(distinct.values())
-    if reading.positive is None:
+    if scheme.positive is None:
         return listed[:_PATTERNS_SHOWN]
-    sought = reading.classes[reading.positive]
+    sought = scheme.classes[scheme.positive]
     others = [pattern for pattern in listed if pattern.favours != sought][: _PATTERNS_SHOWN // 3]
     return [p for p in listed if p.favours == sought][: _PATTERNS_SHOWN - len(others)] + others

@@ -13,7 +13,7 @@ from sasi.detector.own_words import own_words
 from sasi.detector.windows import sentence_spans
 from sasi.files.atomic import PathName, replacing
 from sasi.models.explanation import Explanation
-from sasi.progress import beginning, ending
+from sasi.progress import beginning, ending, first_few
 from sasi.ranking.findings import Finding
 from sasi.ranking.rows import marks_of, reasons_of
 from sasi.summary.groups import percent
@@ -101,7 +101,7 @@ def clip(text: object, most: int = _LONGEST_NAME) -> str:
 def file_names(paths: Iterable[PathName]) -> str:
     """Without their folders, since the page is meant to be sent on."""
     names = [Path(path).name if os.fspath(path) != "-" else "standard input" for path in paths]
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+    return first_few(names, 3)
 
 
 def write_page(path: PathName, template: str, inputs: Iterable[PathName], /, **values: Any) -> None:
@@ -112,9 +112,8 @@ def write_page(path: PathName, template: str, inputs: Iterable[PathName], /, **v
 
 def summary_html(summary: Summary) -> str:
     """Escaped markup for another page, with no inline style. Its classes are in `style.css`."""
-    return UNSHOWABLE.sub(
-        "\ufffd", _environment().get_template("summary.html").module.show(summary)
-    )
+    markup = _environment().get_template("summary.html").module.show(summary)
+    return UNSHOWABLE.sub("\ufffd", markup)
 
 
 @cache

@@ -23,7 +23,7 @@ def write_report(
     of_scores: bool = False,
 ) -> None:
     """`best` are explained. `names` are the export's, and `inputs` may not be replaced."""
-    has_many = summary.model.reading.positive is None
+    has_many = summary.model.scheme.positive is None
     commonest = summary.tally.classes.most_common(_MOST_CLASSES if has_many else 0)
     write_page(
         path,

@@ -103,11 +103,11 @@ def _of_all(title: str, evaluation: Evaluation) -> Table:
 
 
 def main_table(evaluation: Evaluation) -> Table:
-    reading = evaluation.reading
-    if reading.positive is None:
-        whose = f"Means over the {len(reading.classes)} classes"
+    scheme = evaluation.scheme
+    if scheme.positive is None:
+        whose = f"Means over the {len(scheme.classes)} classes"
     else:
-        whose = f"Finding {class_names(evaluation)[reading.positive]}"
+        whose = f"Finding {class_names(evaluation)[scheme.positive]}"
     return _of_all(f"{evaluation.folds.describe()}. {whose}; ± is one standard error.", evaluation)
 
 
@@ -121,7 +121,7 @@ def published_table(evaluation: Evaluation) -> Table | None:
 
 
 def rates_table(evaluation: Evaluation) -> Table | None:
-    if evaluation.reading.positive is None:
+    if evaluation.scheme.positive is None:
         return None
     rates = "false_positive_rate", "false_negative_rate"
     rows = [[n, *(with_error(evaluation[n], rate) for rate in rates)] for n in evaluation.results]
@@ -230,10 +230,10 @@ def classes_table(evaluation: Evaluation) -> Table:
 
 
 def class_names(evaluation: Evaluation) -> list[str]:
-    reading = evaluation.reading
-    if reading.kind == "levels":
+    scheme = evaluation.scheme
+    if scheme.kind == "levels":
         return ["levels 1-2", "levels 3-5"]
-    return [name if isinstance(name, str) else f"class {name}" for name in reading.classes]
+    return [name if isinstance(name, str) else f"class {name}" for name in scheme.classes]
 
 
 def further_tables(evaluation: Evaluation) -> list[Table | None]:

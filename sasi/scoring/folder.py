@@ -25,12 +25,11 @@ from sasi.files.own_outputs import is_untouched
 from sasi.files.reading import DELIMITER_OF, JSON_LINES, extension, open_bytes
 from sasi.files.writing import encoder_for, writing
 from sasi.models.file import model_bytes
-from sasi.progress import counted, log, track
+from sasi.progress import counted, first_few, log, track
 from sasi.scoring.batch import ScoredBatch, Totals, gather, score_piece
 from sasi.scoring.sources import Job, Piece, pieces_of
 
 RECEIPTS = ".sasi"
-_MOST_NAMED = 5
 _KEPT_FORMATS = (*JSON_LINES, *DELIMITER_OF, ".json", ".xlsx", ".parquet")
 
 
@@ -88,9 +87,8 @@ def score_into_folder(job: Job, tasks: Sequence[Task], jobs: int | None = None) 
         else:
             pending.append(task)
     pieces = _pieces_and_ends(job, pending)
-    with closing(
-        on_cores(partial(_score_unless_end, job), pieces, jobs, job.model.threaded)
-    ) as results:
+    results = on_cores(partial(_score_unless_end, job), pieces, jobs, job.model.threaded)
+    with closing(results):
         for task in track(pending, "Scoring files", len(pending)):
             totals.add(task.write(job, iter(results.__next__, None)))
     return totals
@@ -156,8 +154,7 @@ def _cleared(task: Task, force: bool) -> Task | None:
 
 
 def _listed(names: Sequence[str], folder: PathName) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-    return ", ".join(str(Path(folder) / name) for name in names[:_MOST_NAMED]) + more
+    return first_few([str(Path(folder) / name) for name in names])
 
 
 def _check(sources: Sequence[Input], root: Path, folder: PathName) -> None:

@@ -34,14 +34,14 @@ class Job:
 
     def sought_class(self) -> int | None:
         """The class that counts as flagged. Among many, there is one only if it was named."""
-        reading, asked = self.model.reading, self.options.positive
+        scheme, asked = self.model.scheme, self.options.positive
         if asked is None:
-            return reading.positive
-        keys = [label_key(name) for name in reading.classes]
-        if label_key(asked) in keys and reading.positive in (None, keys.index(label_key(asked))):
+            return scheme.positive
+        keys = [label_key(name) for name in scheme.classes]
+        if label_key(asked) in keys and scheme.positive in (None, keys.index(label_key(asked))):
             return keys.index(label_key(asked))
-        remedy = "name one of them" if reading.positive is None else "give it to `sasi train`"
-        raise SasiError(f"`positive=` {asked}: this model knows {reading.describe()}; {remedy}")
+        remedy = "name one of them" if scheme.positive is None else "give it to `sasi train`"
+        raise SasiError(f"`positive=` {asked}: this model knows {scheme.describe()}; {remedy}")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ _SOURCE_COLUMNS = "source_file", "source_row", "sentence_number"
 
 @dataclass
 class Passages:
-    """The lists run in step, but whole texts have no `sources` and no `around`."""
+    """The lists are parallel, but whole texts have no `sources` and no `around`."""
 
     lines: Sequence[int]
     records: list[Record] = field(default_factory=list)  # the input's columns

@@ -44,10 +44,12 @@ class Group:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's, at 95%."""
-        pull = 1.96**2
-        centre = (self.flagged + pull / 2) / (self.rows + pull)
-        reach = math.sqrt(pull * (self.flagged * (1 - self.share) + pull / 4)) / (self.rows + pull)
-        return max(centre - reach, 0), min(centre + reach, 1)
+        z_squared = 1.96**2
+        centre = (self.flagged + z_squared / 2) / (self.rows + z_squared)
+        margin = math.sqrt(z_squared * (self.flagged * (1 - self.share) + z_squared / 4)) / (
+            self.rows + z_squared
+        )
+        return max(centre - margin, 0), min(centre + margin, 1)
 
 
 def names_of(cells: Iterable[str]) -> dict[str, str]:

@@ -19,13 +19,7 @@ from sasi.models.model import Model, gives_verdicts
 from sasi.progress import counted
 from sasi.ranking.findings import Entry, Finding, explained
 from sasi.summary.changes import changes, standing_out
-from sasi.summary.groups import (
-    Group,
-    Timeline,
-    grouped,
-    names_of,
-    percent,
-)
+from sasi.summary.groups import Group, Timeline, grouped, names_of, percent
 from sasi.summary.tally import Tally
 
 if TYPE_CHECKING:
@@ -46,7 +40,7 @@ def summarise(
 ) -> Summary:
     """`read` has a finding a row. `export` has every row with a text, if some were not read."""
     findings = [finding for finding in read if finding.predicted is not None]
-    sought = flagged_class(model, model.reading.positive)
+    sought = flagged_class(model, model.scheme.positive)
     is_whole = export is None or (isinstance(export, Sized) and len(export) == len(findings))
     tally = Tally.of(findings, sought, None if is_whole else export)
     return Summary(model, tally, sought is not None, date_order=date_order)
@@ -54,7 +48,7 @@ def summarise(
 
 def flagged_class(model: Model, place: int | None) -> Any:
     """None where no class is sought, or the model only ranks."""
-    return None if place is None or not gives_verdicts(model) else model.reading.classes[place]
+    return None if place is None or not gives_verdicts(model) else model.scheme.classes[place]
 
 
 @dataclass
@@ -81,7 +75,7 @@ class Summary:
         if not self.rows:
             return "There was no text to score"
         if not self.has_flags:
-            many = self.model.reading.positive is None
+            many = self.model.scheme.positive is None
             return f"{texts} {_were(self.rows)} {'sorted into classes' if many else 'ranked'}"
         least = "At least " * (not self.is_whole)
         what = " as sarcastic" * isinstance(self.model, Detector)

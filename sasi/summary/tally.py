@@ -2,17 +2,16 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import groupby
 from math import ceil
-from typing import TypeVar
 from zlib import crc32
 
 import numpy as np
 
 from sasi.data.groups import Grouper
-from sasi.files.chunks import CHUNK_ROWS
+from sasi.files.chunks import in_batches
 from sasi.files.rows import Row
 from sasi.ranking.findings import Entry, Finding
 from sasi.ranking.sentiment import Sentiment
@@ -23,14 +22,6 @@ MOST_FLAGGED, MOST_OTHERS = 2000, 3000  # texts that are kept to find themes in
 _LONGEST_NAME, _LONGEST_OTHER = 300, 1000
 
 Tables = defaultdict[str, Counter]  # by "product", "date", ...; "date, product" counts pairs
-
-
-T = TypeVar("T")
-
-
-def in_batches(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, CHUNK_ROWS)), [])
 
 
 def add_entries(grouper: Grouper, entries: Iterable[Entry], records: bool = True) -> None:
@@ -100,7 +91,7 @@ class Tally:
         tally.classes.update(finding.predicted for finding in read)
         tally.sentiment = Sentiment.of(entry.row for entry in entries)
         others = {f.entry.row["text"][:_LONGEST_OTHER] for f in read if f.predicted != sought}
-        tally.others = heapq.nsmallest(MOST_OTHERS, others, _lot)
+        tally.others = heapq.nsmallest(MOST_OTHERS, others, _sample_key)
         return tally
 
     def add(self, later: "Tally") -> None:
@@ -117,14 +108,14 @@ class Tally:
         self.scores += later.scores
         self.classes += later.classes
         self.sentiment += later.sentiment
-        self.sample = heapq.nsmallest(MOST_FLAGGED, self.sample + later.sample, _lot_of_row)
-        self.others = heapq.nsmallest(MOST_OTHERS, {*self.others, *later.others}, _lot)
+        self.sample = heapq.nsmallest(MOST_FLAGGED, self.sample + later.sample, _row_sample_key)
+        self.others = heapq.nsmallest(MOST_OTHERS, {*self.others, *later.others}, _sample_key)
 
 
-def _lot(text: str) -> tuple[int, str]:
+def _sample_key(text: str) -> tuple[int, str]:
     """The texts with the lowest hashes are a random sample, whatever the batches were."""
     return crc32(text.encode(errors="replace")), text
 
 
-def _lot_of_row(finding: Finding) -> tuple[int, str]:
-    return _lot(f"{finding.entry.line} {finding.entry.row['text'][:_LONGEST_NAME]}")
+def _row_sample_key(finding: Finding) -> tuple[int, str]:
+    return _sample_key(f"{finding.entry.line} {finding.entry.row['text'][:_LONGEST_NAME]}")

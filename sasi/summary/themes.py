@@ -15,9 +15,9 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
 from sasi.detector.languages import language_of
 from sasi.detector.own_words import own_words
+from sasi.files.chunks import in_batches
 from sasi.ranking.findings import Entry, Finding
 from sasi.summary.groups import Group
-from sasi.summary.tally import in_batches
 
 OTHER = "(other)"
 _FEWEST_MEMBERS, _MOST_THEMES, _THEME_WORDS = 3, 12, 4

@@ -13,9 +13,7 @@ import numpy as np
 
 from sasi.stored import Stored
 from sasi.text.hashing import IdIndex, mix
-from sasi.text.sketches import BITS, FIELDS, KEYS, STEMS, WIDTH, sketch
-
-__all__ = ["KnownTexts", "copy_groups", "sketch"]
+from sasi.text.sketches import BITS, FIELDS, KEYS, STEMS, WIDTH
 
 _FEWEST_WORDS = 6  # in a shorter text, any word changes the message
 _FEWEST_WHEN_CUT = 8
@@ -33,9 +31,9 @@ def copy_groups(sketches: np.ndarray) -> np.ndarray:
     ones, others, added = _Lookup(texts).near(texts)
     # Single linkage would chain a template's texts together. So a large component keeps only the
     # edges where words were added, and if it is still large, it is cut into stars.
-    kept = added | ~_in_large_family(len(texts), ones, others)
+    kept = added | ~_in_large_family(len(texts), ones, others)[ones]
     ones, others = ones[kept], others[kept]
-    large = _in_large_family(len(texts), ones, others)
+    large = _in_large_family(len(texts), ones, others)[ones]
     spokes, centres = _stars(len(texts), ones[large], others[large])
     origins = IdIndex(cores).find(every["alias"])
     tagged = origins >= 0
@@ -77,8 +75,7 @@ class KnownTexts(Stored, name="known-texts", saves="sketches"):
     def _templated(self) -> np.ndarray:
         texts = self._lookup.texts
         ones, others, _ = self._lookup.near(texts)
-        families = _components(len(texts), ones, others)
-        return np.bincount(families)[families] > _LARGEST_FAMILY
+        return _in_large_family(len(texts), ones, others)
 
 
 def _fields(sketches: np.ndarray) -> np.ndarray:
@@ -194,9 +191,9 @@ def _components(size: int, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def _in_large_family(size: int, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """For each link."""
+    """For each text."""
     families = _components(size, ones, others)
-    return np.bincount(families)[families[ones]] > _LARGEST_FAMILY
+    return np.bincount(families)[families] > _LARGEST_FAMILY
 
 
 def _stars(size: int, ones: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

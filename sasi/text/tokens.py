@@ -122,8 +122,8 @@ class Tokens:
             return spelling[1:]
         return spelling[:LONGEST_PUNCTUATION] if kind == PUNCTUATION else spelling
 
-    def spellings(self, row: int, tagged: bool = True) -> list[str]:
-        return [self.spell(token, tagged) for token in range(*self.offsets[row : row + 2])]
+    def spellings(self, row: int) -> list[str]:
+        return [self.spell(token) for token in range(*self.offsets[row : row + 2])]
 
     def take(self, rows: np.ndarray) -> "Tokens":
         tokens, offsets = take_rows(self.offsets, rows)

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from sasi.data.dataset import CONFIDENT, NEIGHBOUR, OPENING, SOFT_SOURCES, TEACHER
-from sasi.data.labels import LabelReading
+from sasi.data.dataset import SOFT_SOURCES
+from sasi.data.labelled import CONFIDENT, NEIGHBOUR, OPENING, TEACHER
+from sasi.data.labels import LabelScheme
 from sasi.data.targets import Targets
 from sasi.features.texts import Texts
 from sasi.models.methods import BASELINES, Recipe
@@ -25,7 +26,7 @@ from sasi.training.teacher import Fit, Teacher, find_teacher, validated_method
 
 @dataclass(frozen=True)
 class Round:
-    """Rows that were added together. The arrays run in step with the texts."""
+    """Rows that were added together. The arrays are parallel to the texts."""
 
     texts: Texts
     sources: np.ndarray
@@ -43,7 +44,7 @@ class Round:
         shares = np.where(soft, self.scores, np.eye(self.scores.shape[1])[self.classes])
         added = np.ones(len(self), bool)
         more = Targets(
-            targets.reading, shares, self.weights, self.levels, np.arange(len(self)), added, ~added
+            targets.scheme, shares, self.weights, self.levels, np.arange(len(self)), added, ~added
         )
         grown = targets.extend(more)
         # A found row carries its finder's label, so it must leave a fold's training rows with it.
@@ -121,7 +122,7 @@ def by_score(
     """Texts with the teacher's scores, and labels that are positive for at most that share."""
     calibration, seed = teacher.calibration, teacher.seed
     classes, levels = calibration.classes(scores), np.zeros(len(texts), int)
-    if (positive := seed.reading.positive) is not None:
+    if (positive := seed.scheme.positive) is not None:
         if seed.prior[positive] <= 0.5:  # a reader of the file may know it only as the rarer class
             positive_share = min(positive_share, 0.5)
         ranked = np.argsort(-scores[:, positive], kind="stable")
@@ -136,7 +137,7 @@ def by_score(
 _MOST_OF_EACH = 1000
 # A text is unlike the seed if it is more so than all but this share of the seed's own.
 _OUTLYING = 0.05
-_IN_SEED = LabelReading("classes", (0, 1), 1)
+_IN_SEED = LabelScheme("classes", (0, 1), 1)
 
 
 def like_seed(sample: Texts, seed: Texts, clusters: np.ndarray, fit: Fit) -> np.ndarray:
@@ -215,7 +216,7 @@ class Loop:
             log.info(f"Scoring a sample: {len(pool.sample):,} of the {pool.size:,} {pool.unit}.")
         texts = pool.sample.take(self._wanted)
         scores = teacher.score(texts)
-        if share is None and teacher.seed.reading.positive is not None:
+        if share is None and teacher.seed.scheme.positive is not None:
             share = findings["estimated_prevalence"] = round(teacher.positive_share(scores), 3)
         scored = by_score(texts, scores, teacher, TEACHER if self.name else CONFIDENT, share or 1)
         read = "corpus" if pool.is_whole else "budget" if self.name else "sample"

@@ -41,9 +41,9 @@ def fit_model(
     """Fit, calibrate and choose the threshold.
 
     `background` is a corpus's word counts. Expansion passes `held_out`, decisions from its own
-    folds: rows that a model labelled know too much of the seed to be validated against it.
+    folds: rows that a model labelled would leak the seed's labels into a validation on the seed.
     """
-    if plan.prevalence is not None and targets.reading.positive is None:
+    if plan.prevalence is not None and targets.scheme.positive is None:
         raise SasiError("`prevalence=` is the share of the positive class, so it needs two classes")
     if np.count_nonzero(targets.weights @ targets.shares) < 2:
         raise SasiError("the rows that have any weight are of one class; give another class some")
@@ -68,7 +68,7 @@ def fit_model(
         decider.word_classes,
         decider.views,
         learner,
-        targets.reading,
+        targets.scheme,
         texts.settings,
         calibration,
         known_words if recipe.needs_known_words else None,
@@ -118,15 +118,15 @@ def fit_views(
 def make_record(plan: Plan, texts: Texts, targets: Targets) -> dict[str, Any]:
     given, own = targets.classes[~targets.added], np.flatnonzero(~targets.added)
     sample = [texts.strings[row] for row in own[:: 1 + len(own) // 100]] or [""]
-    counts = np.bincount(given, minlength=len(targets.reading.classes)).tolist()
+    counts = np.bincount(given, minlength=len(targets.scheme.classes)).tolist()
     return {
         "version": __version__,
         "method": plan.method,
         "options": plan.options() | {"keep_label_tags": texts.settings.keep_label_tags},
-        "labels": targets.reading.describe(),
+        "labels": targets.scheme.describe(),
         "data": {
             "rows": len(given),
-            "classes": dict(zip(map(str, targets.reading.classes), counts, strict=True)),
+            "classes": dict(zip(map(str, targets.scheme.classes), counts, strict=True)),
             "added_rows": int(targets.added.sum()),
             "usual_sentences": median_low(len(split_sentences(text[:5000])) for text in sample),
             "names_replaced": texts.tokens.names_replaced,

@@ -102,7 +102,7 @@ class OpeningHits:
     def found_by(self, seed: Texts, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The hits of these seed rows, each text once, and the row that found each.
 
-        An opening that starts rows of different classes says nothing, and finds nothing.
+        An opening that starts rows of different classes is ambiguous, and is not searched for.
         """
         openings, rows = openings_of(seed.tokens)
         distinct, first, which = np.unique(openings, return_index=True, return_inverse=True)

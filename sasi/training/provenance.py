@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sasi.data.dataset import Data, yes_class
-from sasi.data.labels import LabelReading
+from sasi.data.labels import LabelScheme
 from sasi.files.chunks import Record
 from sasi.files.columns import USUAL_NAMES, find_column, make_room, name_key, names_for
 from sasi.files.rows import KEPT, Row
@@ -53,32 +53,32 @@ class SeedHeadings:
 
 
 def expanded_rows(seed: Data, additions: Additions) -> Iterator[Record]:
-    reading, layout = seed.reading, SeedHeadings(seed)
+    scheme, layout = seed.scheme, SeedHeadings(seed)
     for index, source in enumerate(seed.sources):
         row = layout.seed_row(seed.originals[index], seed.labels[index])
         row |= {"source": str(source), "round": 0, "weight": seed.rows[index].get("weight", 1)}
         if additions.seed_scores is not None:
-            row |= _score_cells(reading, additions.seed_scores[index])
+            row |= _score_cells(scheme, additions.seed_scores[index])
         yield row | {"place": seed.places[index]}
     for number, added in enumerate(additions.rounds, 1):
         labels = added.levels.tolist()
-        if reading.kind != "levels":
-            labels = [reading.classes[index] for index in added.classes]
+        if scheme.kind != "levels":
+            labels = [scheme.classes[index] for index in added.classes]
         for index, found in enumerate(added.texts.rows):
             row = layout.corpus_row(found, labels[index])  # type: ignore[arg-type]
             row |= {"source": str(added.sources[index]), "round": number}
             row["weight"] = float(f"{added.weights[index]:.4g}")
-            row |= _score_cells(reading, added.scores[index])
+            row |= _score_cells(scheme, added.scores[index])
             if (finder := added.finders[index]) >= 0:
                 yield row | {"seed_row": seed.places[finder]}
             else:
                 yield row | {"model_label": labels[index]}
 
 
-def _score_cells(reading: LabelReading, scores: np.ndarray) -> Record:
+def _score_cells(scheme: LabelScheme, scores: np.ndarray) -> Record:
     if np.isnan(scores).any():
         return {}
-    cells = {"score": float(scores.max() if reading.positive is None else scores[reading.positive])}
-    if reading.positive is None or reading.positive != yes_class(reading):
-        cells |= {f"score_{n}": s for n, s in zip(reading.classes, scores.tolist(), strict=True)}
+    cells = {"score": float(scores.max() if scheme.positive is None else scores[scheme.positive])}
+    if scheme.positive is None or scheme.positive != yes_class(scheme):
+        cells |= {f"score_{n}": s for n, s in zip(scheme.classes, scores.tolist(), strict=True)}
     return cells

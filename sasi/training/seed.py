@@ -34,5 +34,5 @@ class Seed:
         targets = replace(self.targets, validates=~self.targets.added)
         if targets.added.any() or len(np.unique(targets.clusters)) >= INNER_FOLDS:
             return targets
-        # A seed about two products must part them, but not the copies of a text.
+        # With so few groups, only the copies of a text can be kept in one fold.
         return replace(targets, clusters=copy_groups(self.texts.sketches))

@@ -24,7 +24,7 @@ def train(plan: Plan, seed: Seed, pool: Pool | None = None) -> Model:
     if not isinstance(plan.recipe(), Recipe):
         return fit_unexpanded(plan, seed, pool)
     texts, targets = seed.texts, seed.for_inner_folds()
-    scores = targets.foreseen if targets.added.any() else None
+    scores = targets.teacher_scores if targets.added.any() else None
     if pool is None:
         return _fit_student(plan, texts, targets, None, scores)
     additions = expand(plan, seed, pool)
@@ -33,7 +33,7 @@ def train(plan: Plan, seed: Seed, pool: Pool | None = None) -> Model:
     elif plan.expansion.strategy == "confident":
         log.info(f"Expansion stopped early: {additions.stopped}.")
     model = _fit_student(plan, *additions.grow(texts, targets), pool.counts, scores)
-    model.record["expansion"] = additions.record(targets.reading.classes)
+    model.record["expansion"] = additions.record(targets.scheme.classes)
     return model
 
 
@@ -78,7 +78,7 @@ def _in_seed_shares(targets: Targets) -> np.ndarray:
 
     A published voting rule has no threshold to adjust, so any other shares would tilt it.
     """
-    classes, positive = targets.classes, targets.reading.positive
+    classes, positive = targets.classes, targets.scheme.positive
     if positive is not None:
         classes = np.where(targets.levels >= FIRST_POSITIVE_LEVEL, positive, 1 - positive)
     seed = np.flatnonzero(~targets.added)

@@ -33,7 +33,7 @@ def suggest(seed: Seed, pool: Pool, count: int, way: str | None) -> list[Row]:
     if not len(pool.sample):
         raise _nothing_new(pool)
     texts, targets, teacher = seed.texts, seed.targets, with_traits(seed, pool)
-    positive = targets.reading.positive
+    positive = targets.scheme.positive
     if way == LIKELIEST and positive is None:
         raise SasiError("among many classes there are no positives to pick; give `pick='varied'`")
     if way is None and positive is not None:

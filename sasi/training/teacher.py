@@ -105,7 +105,7 @@ def find_teacher(plan: Plan, seed: Seed, pool: Pool) -> Teacher | None:
 
 def _matching_classes(model: Model, targets: Targets) -> list[int]:
     """The model's class for each that is scored. Of two, the positive ones go together."""
-    theirs, ours = model.reading, targets.reading
+    theirs, ours = model.scheme, targets.scheme
     if theirs.positive is not None and ours.positive is not None:
         return [theirs.positive]
     keys = [label_key(name) for name in theirs.classes]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sasi.data.public import CORPORA, CorpusPart, PinnedFile
+from sasi.data.public import CORPORA, CorpusPart
 
 
 @pytest.fixture
@@ -39,13 +39,13 @@ def small_semeval(mirror, monkeypatch):
 
     def publish(path, content):
         mirror[f"/{corpus.publisher.repository}/{corpus.publisher.commit}/{path}"] = content
-        return PinnedFile(path, hashlib.sha256(content).hexdigest())
+        return path, hashlib.sha256(content).hexdigest()
 
     header = b"Tweet index\tLabel\tTweet text\n"
     train = publish("train.txt", header + b'1\t1\t"Great\n2\t0\tFine\n')
     gold = publish("gold.txt", header + b"1\t1\tLovely rain #irony\n")
     texts = publish("input.txt", b"tweet index\ttweet text\n1\tLovely rain\n")
-    splits = (CorpusPart("train", train), CorpusPart("test", gold, texts))
+    splits = (CorpusPart("train", *train), CorpusPart("test", *gold, CorpusPart("test", *texts)))
     monkeypatch.setitem(CORPORA, "semeval2018", replace(corpus, splits=splits))
     return mirror
 

@@ -119,10 +119,10 @@ def test_yes_and_no_beside_levels_are_the_ends_of_the_scale(save):
 
 
 def test_a_test_file_takes_the_training_reading(save):
-    reading = read_labels(["ham", "spam"])
-    assert read_labelled(save("a.csv", "text,label\na,SPAM\n"), reading=reading).labels == ["spam"]
+    scheme = read_labels(["ham", "spam"])
+    assert read_labelled(save("a.csv", "text,label\na,SPAM\n"), scheme=scheme).labels == ["spam"]
     with pytest.raises(SasiError, match="a.csv, line 3: the label 'eggs'"):
-        read_labelled(save("a.csv", "text,label\na,ham\nb,eggs\n"), reading=reading)
+        read_labelled(save("a.csv", "text,label\na,ham\nb,eggs\n"), scheme=scheme)
 
 
 @pytest.mark.parametrize(
@@ -194,5 +194,5 @@ def test_published_files_load_with_no_option(shared, pattern, rows, positive):
     found = set()
     for path in (shared / "corpora").glob(pattern):
         data = read_labelled(path)
-        found.add((len(data), dict(enumerate(data.reading.classes)).get(data.reading.positive)))
+        found.add((len(data), dict(enumerate(data.scheme.classes)).get(data.scheme.positive)))
     assert found == {(rows, positive)}

@@ -18,7 +18,8 @@ from sasi import HybridClassifier
 from sasi.data.corpus import read_corpus
 from sasi.data.dataset import read_labelled
 from sasi.errors import SasiError
-from sasi.files.inputs import ReadOptions, as_inputs, check_named
+from sasi.files.columns import ReadOptions
+from sasi.files.inputs import as_inputs, check_named
 from sasi.files.reading import read_records
 from sasi.files.writing import encoder_for, write_rows, writing
 from sasi.training.seed import Seed
@@ -68,7 +69,7 @@ def texts(data, **options):
 def sarcastic(data, **options):
     """Each text, and whether it counts as the class to find."""
     read = read_labelled(data, **options)
-    found = read.reading.encode(read.labels) == read.reading.positive
+    found = read.scheme.encode(read.labels) == read.scheme.positive
     return {row["text"]: int(yes) for row, yes in zip(read.rows, found, strict=True)}
 
 
@@ -102,7 +103,7 @@ def test_a_tie_asks_but_an_estimator_does_not(yes, no):
 )
 def test_a_seed_may_hold_one_class(labels, levels):
     seed = read_labelled(table(text=TEXTS[: len(labels)], label=labels), yes_no=True)
-    assert seed.reading.levels(seed.labels).tolist() == levels
+    assert seed.scheme.levels(seed.labels).tolist() == levels
 
 
 @pytest.mark.parametrize("yes_no", [False, True])

@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sasi.data.labels import LabelReading, is_missing, read_labels
+from sasi.data.labels import LabelScheme, read_labels
 from sasi.errors import SasiError
+from sasi.files.cells import is_missing
 
 
 @pytest.mark.parametrize(
@@ -28,33 +29,33 @@ from sasi.errors import SasiError
     ],
 )
 def test_two_classes_keep_their_spelling_and_type(values, classes, positive):
-    reading = read_labels(values)
-    assert repr(reading.classes) == repr(classes)
-    assert reading.classes[reading.positive] == positive
-    assert set(reading.encode(values)) == {0, 1}
-    assert f"{positive!r} (positive)" in reading.describe()
+    scheme = read_labels(values)
+    assert repr(scheme.classes) == repr(classes)
+    assert scheme.classes[scheme.positive] == positive
+    assert set(scheme.encode(values)) == {0, 1}
+    assert f"{positive!r} (positive)" in scheme.describe()
 
 
 @pytest.mark.parametrize("container", [list, tuple, np.array, pd.Series, pd.Categorical, iter])
 @pytest.mark.parametrize("values", [[10, 2, 0], ["b", "C", "a"], [True, False]])
 def test_classes_are_sorted_as_numpy_does_and_survive_json(container, values):
-    reading = read_labels(container(values))
-    assert repr(list(reading.classes)) == repr(np.unique(values).tolist())
-    assert LabelReading(**json.loads(json.dumps(asdict(reading)))) == reading
+    scheme = read_labels(container(values))
+    assert repr(list(scheme.classes)) == repr(np.unique(values).tolist())
+    assert LabelScheme(**json.loads(json.dumps(asdict(scheme)))) == scheme
 
 
 def test_levels():
     values = [1, "2", 3.0, "4,0", "5.0"]
-    reading = read_labels([*values, None, ""])
-    assert reading == LabelReading("levels", (0, 1), 1)
-    assert reading.levels(values).tolist() == [1, 2, 3, 4, 5]
-    assert reading.encode(values).tolist() == [0, 0, 1, 1, 1]
+    scheme = read_labels([*values, None, ""])
+    assert scheme == LabelScheme("levels", (0, 1), 1)
+    assert scheme.levels(values).tolist() == [1, 2, 3, 4, 5]
+    assert scheme.encode(values).tolist() == [0, 0, 1, 1, 1]
 
 
 def test_overrides():
     assert read_labels([1, 5]).kind == "classes"
     assert read_labels([1, 5], kind="levels").kind == "levels"
-    assert read_labels([1, 2, 3], kind="classes") == LabelReading("classes", (1, 2, 3), None)
+    assert read_labels([1, 2, 3], kind="classes") == LabelScheme("classes", (1, 2, 3), None)
     assert read_labels([0, 1], positive="0").positive == 0
     assert read_labels(["a", "b"], positive="A").levels(["a", "b"]).tolist() == [5, 1]
 
@@ -80,10 +81,10 @@ def test_unusable_labels(values, options, message):
 
 
 def test_encoding_takes_other_spellings_but_no_other_class():
-    reading = read_labels([0, 1])
-    assert reading.encode(["sarc", "No", "1.0"]).tolist() == [1, 0, 1]
+    scheme = read_labels([0, 1])
+    assert scheme.encode(["sarc", "No", "1.0"]).tolist() == [1, 0, 1]
     with pytest.raises(SasiError, match="'maybe' is not one of 0, 1"):
-        reading.encode(["maybe"])
+        scheme.encode(["maybe"])
 
 
 def test_missing():

@@ -8,7 +8,8 @@ import pytest
 from sasi.errors import SasiError
 from sasi.files import decoding
 from sasi.files.chunks import CHUNK_ROWS
-from sasi.files.inputs import ReadOptions, as_inputs
+from sasi.files.columns import ReadOptions
+from sasi.files.inputs import as_inputs
 from sasi.files.reading import read_records
 from sasi.files.rows import MAX_TEXT_CHARACTERS
 

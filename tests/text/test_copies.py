@@ -6,7 +6,8 @@ import random
 import numpy as np
 import pytest
 
-from sasi.text.copies import KnownTexts, copy_groups, sketch
+from sasi.text.copies import KnownTexts, copy_groups
+from sasi.text.sketches import sketch
 from sasi.text.tokeniser import tokenise
 
 SHORT = "Don't you love it?"

@@ -133,10 +133,10 @@ def test_a_slow_save_is_shown_and_drops_no_key(server, tab):
     texts = press(page, "yny", saving=False)
     expect(page.get_by_role("status")).to_have_text("Saving…")
     assert not Path("labels.csv").exists()
-    reading = shown(page)
+    scheme = shown(page)
     held[0].continue_()
     expect(page.get_by_role("complementary")).to_contain_text("3 labelled")
-    assert saved() == list(zip(texts, "101", strict=True)) and shown(page) == reading
+    assert saved() == list(zip(texts, "101", strict=True)) and shown(page) == scheme
 
 
 def test_undo_says_what_it_undid_and_keeps_to_its_tab(server, tab):

@@ -31,7 +31,7 @@ def test_the_linear_baselines_agree_with_scikit_learn(method, peer, classes):
     texts, labels = noisy_topics(classes)
     model = fit(method, texts, labels)
     scaled = model.learner.views[0].scaling.apply(presence(model, texts))
-    logits, positive = 3 * model.predict(texts).decisions, model.reading.positive
+    logits, positive = 3 * model.predict(texts).decisions, model.scheme.positive
     ours = softmax(logits if positive is None else per_class(logits / 2, positive))
     np.testing.assert_allclose(ours, peer.fit(scaled, labels).predict_proba(scaled), atol=2e-3)
 
@@ -42,7 +42,7 @@ def test_the_walk_agrees_with_scikit_learn():
     forest, new = model.learner, topics(40, 3, seed=1)[0]
     peer = RandomForestRegressor(7, max_features="sqrt", random_state=forest.seed).fit(
         presence(model, texts)[:, forest.columns],
-        np.eye(3)[model.reading.encode(labels)],
+        np.eye(3)[model.scheme.encode(labels)],
         np.ones(len(texts)),
     )
     expected = peer.predict(presence(model, new)[:, forest.columns])

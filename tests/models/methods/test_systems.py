@@ -79,7 +79,7 @@ def test_a_saved_model_stands_alone_and_its_reasons_add_up(system, classes, file
     expected = [row["label"] for row in rows]
     if system == "star-sentiment":
         expected = [label.replace("question", "plain") for label in expected]
-    assert [model.reading.classes[index] for index in result.classes] == expected
+    assert [model.scheme.classes[index] for index in result.classes] == expected
     for row in (rows[0], rows[-1], {"text": "Zzz", "stars": 2}):
         why = explain(loaded, row)
         total = why.baseline + sum(reason.contribution for reason in why.reasons)

@@ -38,4 +38,4 @@ def fit(method, texts, labels, weights=None, shares=None, **settings):
 
 
 def predicted(model, texts):
-    return [model.reading.classes[index] for index in model.predict(texts).classes]
+    return [model.scheme.classes[index] for index in model.predict(texts).classes]
