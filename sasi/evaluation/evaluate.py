@@ -8,9 +8,9 @@ import numpy as np
 
 from sasi.data.dataset import Data
 from sasi.errors import SasiError
-from sasi.evaluation.metrics import Yardstick
+from sasi.evaluation.metrics import Evaluator
 from sasi.evaluation.outside import Outside
-from sasi.evaluation.results import Evaluation, Measured, yardstick_for
+from sasi.evaluation.results import Evaluation, Measured, evaluator_for
 from sasi.evaluation.runs import FoldResult, Outcome, Run, fit_folds
 from sasi.evaluation.splits import Folds, Splitting, make_folds, refuse_if_most
 from sasi.features.texts import TextSettings
@@ -47,9 +47,9 @@ def evaluate(
     if (labels := dataset.columns.get("label")) and find_column([labels], used):
         raise SasiError(f"{labels!r} holds the labels, so no method may use it; leave it out")
     made = make_folds(dataset, tests or {}, way, settings or TextSettings(), plans.values())
-    yardstick = yardstick_for(made, way.random_state)
+    evaluator = evaluator_for(made, way.random_state)
     for plan in plans.values():
-        yardstick.check_prevalence(plan.prevalence)
+        evaluator.check_prevalence(plan.prevalence)
     runs = _runs(plans, made, corpus, optional)
     results: dict[str, Measured] = {}
     failures: dict[str, str] = {}
@@ -66,7 +66,7 @@ def evaluate(
             known[rows] = True
             refuse_if_most(run.name, known[made.tested])
             notes.append(f"{len(rows):,} rows do not test, since {run.name} had learned them.")
-        result = _measure(run, fits, made, yardstick)
+        result = _measure(run, fits, made, evaluator)
         if corpus is not None:
             # The run without the corpus came first. A baseline has that one only.
             alone = results.get(run.name) if _takes_corpus(run.plan) else result
@@ -145,10 +145,10 @@ def _runs(
     return runs
 
 
-def _measure(run: Run, fits: Sequence[FoldResult], folds: Folds, yardstick: Yardstick) -> Measured:
+def _measure(run: Run, fits: Sequence[FoldResult], folds: Folds, evaluator: Evaluator) -> Measured:
     tested = folds.tested
     predicted = np.empty((folds.repeats, len(tested)), np.intp)
-    probabilities = np.empty((*predicted.shape, len(yardstick.names)))
+    probabilities = np.empty((*predicted.shape, len(evaluator.names)))
     for index, (split, fit) in enumerate(zip(folds.splits, fits, strict=True)):
         place = index // len(folds.names), tested.searchsorted(split.test)
         predicted[place], probabilities[place] = fit.classes, fit.probabilities
@@ -156,7 +156,7 @@ def _measure(run: Run, fits: Sequence[FoldResult], folds: Folds, yardstick: Yard
         run.plan,
         predicted,
         probabilities,
-        yardstick,
+        evaluator,
         run.pool is not None,
         [fit.expansion for fit in fits if fit.expansion],
         [fit.model for fit in fits if fit.model],
@@ -174,11 +174,11 @@ def _idle_expansions(results: Mapping[str, Measured]) -> list[str]:
 
 
 def _few_rows(evaluation: Evaluation) -> list[str]:
-    yardstick = next(iter(evaluation.results.values())).yardstick
-    rarest = int(yardstick.support.argmin()) if yardstick.positive is None else yardstick.positive
-    if (rows := yardstick.support[rarest]) >= FEW_POSITIVES:
+    evaluator = next(iter(evaluation.results.values())).evaluator
+    rarest = int(evaluator.support.argmin()) if evaluator.positive is None else evaluator.positive
+    if (rows := evaluator.support[rarest]) >= FEW_POSITIVES:
         return []
-    what = "positives" if yardstick.positive is not None else f"rows of {yardstick.names[rarest]!r}"
+    what = "positives" if evaluator.positive is not None else f"rows of {evaluator.names[rarest]!r}"
     return [
         f"Fewer than {FEW_POSITIVES} {what} are tested ({rows}), so the figures are rough and "
         "even their errors are uncertain. Label more before choosing between methods."

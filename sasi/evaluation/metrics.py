@@ -78,8 +78,8 @@ class Figures:
 
     def interval(self, name: str) -> tuple[float, float]:
         """Of 95%, taking the resampled figure to be normal."""
-        reach = _ERRORS_IN_95 * self.error(name)
-        return self[name] - reach, self[name] + reach
+        margin = _ERRORS_IN_95 * self.error(name)
+        return self[name] - margin, self[name] + margin
 
     def p_value(self, name: str) -> float:
         """Of a difference: two-sided, and below .05 just when its interval leaves out 0."""
@@ -87,7 +87,7 @@ class Figures:
         return float(value == 0) if error == 0 else math.erfc(value / error / math.sqrt(2))
 
     def minus(self, other: "Figures") -> "Figures":
-        """The paired difference from other figures of the same `Yardstick`."""
+        """The paired difference from other figures of the same `Evaluator`."""
         return Figures(
             {name: self[name] - other[name] for name in self.values},
             {name: self.resampled[name] - other.resampled[name] for name in self.values},
@@ -119,7 +119,7 @@ class Metrics(Figures):
         return {**super().to_json(), "per_class": per_class, "confusion": self.confusion.tolist()}
 
 
-class Yardstick:
+class Evaluator:
     """Measures methods against one set of true classes, all on the same resamples of clusters.
 
     `positive` is the index of the class to find, and counts only when there are two classes.

@@ -10,7 +10,7 @@ import numpy as np
 
 from sasi import __version__
 from sasi.data.labels import LabelScheme
-from sasi.evaluation.metrics import Figures, Metrics, Yardstick, json_number
+from sasi.evaluation.metrics import Evaluator, Figures, Metrics, json_number
 from sasi.evaluation.splits import Folds
 from sasi.files.chunks import Record
 from sasi.files.columns import make_room
@@ -34,12 +34,12 @@ _PUBLISHED_F1 = {
 }
 
 
-def yardstick_for(folds: Folds, random_state: int) -> Yardstick:
+def evaluator_for(folds: Folds, random_state: int) -> Evaluator:
     targets = folds.testing.targets.take(folds.tested)
     clusters, scheme = targets.clusters, targets.scheme
-    if len(np.unique(clusters)) < _FEWEST_GROUPS:  # a test on one product still has its errors
+    if len(np.unique(clusters)) < _FEWEST_GROUPS:  # too few to resample, so only copies are grouped
         clusters = copy_groups(folds.testing.texts.sketches[folds.tested])
-    return Yardstick(targets.classes, clusters, scheme.classes, scheme.positive, random_state)
+    return Evaluator(targets.classes, clusters, scheme.classes, scheme.positive, random_state)
 
 
 def verdict(difference: Figures, judged_by: Sequence[str]) -> str:
@@ -62,7 +62,7 @@ class Measured:
     plan: Plan
     predicted: np.ndarray = field(repr=False)  # repeats x `Folds.tested`, as class indices
     probabilities: np.ndarray = field(repr=False)  # the same x classes
-    yardstick: Yardstick = field(repr=False)
+    evaluator: Evaluator = field(repr=False)
     had_corpus: bool
     expansions: list[dict[str, Any]] = field(repr=False)  # each fold's record
     models: list[Model] = field(repr=False)  # the first repeat's, if they were kept
@@ -70,26 +70,26 @@ class Measured:
 
     @cached_property
     def metrics(self) -> Metrics:
-        return self.yardstick.measure(self.predicted, self.probabilities)
+        return self.evaluator.measure(self.predicted, self.probabilities)
 
     @cached_property
     def at_prevalence(self) -> Metrics | None:
-        if not (share := self.plan.prevalence) or not self.yardstick.support.all():
+        if not (share := self.plan.prevalence) or not self.evaluator.support.all():
             return None
-        return self.yardstick.measure(self.predicted, self.probabilities, share)
+        return self.evaluator.measure(self.predicted, self.probabilities, share)
 
     @property
     def gain(self) -> Figures | None:
         """What the corpus changed, with the paired error."""
         return self.metrics.minus(self.unexpanded.metrics) if self.unexpanded else None
 
-    def only(self, chosen: np.ndarray, yardstick: Yardstick) -> "Measured":
+    def only(self, chosen: np.ndarray, evaluator: Evaluator) -> "Measured":
         return replace(
             self,
             predicted=self.predicted[:, chosen],
             probabilities=self.probabilities[:, chosen],
-            yardstick=yardstick,
-            unexpanded=self.unexpanded and self.unexpanded.only(chosen, yardstick),
+            evaluator=evaluator,
+            unexpanded=self.unexpanded and self.unexpanded.only(chosen, evaluator),
         )
 
     def scores(self, positive: int | None) -> np.ndarray:
@@ -156,8 +156,8 @@ class Evaluation:
     def only(self, chosen: np.ndarray) -> "Evaluation":
         """Measured again on the marked rows of the test files."""
         folds, among_tested = self.folds.only(chosen), chosen[self.folds.tested]
-        yardstick = yardstick_for(folds, self.random_state)
-        results = {name: each.only(among_tested, yardstick) for name, each in self.results.items()}
+        evaluator = evaluator_for(folds, self.random_state)
+        results = {name: each.only(among_tested, evaluator) for name, each in self.results.items()}
         return replace(self, folds=folds, results=results)
 
     @cached_property

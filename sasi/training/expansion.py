@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sasi.data.dataset import SOFT_SOURCES
-from sasi.data.labelled import CONFIDENT, NEIGHBOUR, OPENING, TEACHER
+from sasi.data.labelled import CONFIDENT, NEIGHBOUR, OPENING, SOFT_SOURCES, TEACHER
 from sasi.data.labels import LabelScheme
 from sasi.data.targets import Targets
 from sasi.features.texts import Texts
@@ -161,7 +160,7 @@ _LEAST_GAIN = 0.005  # of AUC; a student falls about this much short of its teac
 
 
 @dataclass
-class Loop:
+class SelfTraining:
     """One seed's rounds. Each is worked out once, and serves every student."""
 
     pool: Pool = field(repr=False)
@@ -244,18 +243,18 @@ def _expand(plan: Plan, seed: Seed, pool: Pool) -> Additions:
         return Additions("the seed is expanded already")
     key = pool, repr(plan.expansion), plan.prevalence, plan.random_state
     if key not in seed.expansions:
-        seed.expansions[key] = _loop(plan, seed, pool)
-    loop = seed.expansions[key]
+        seed.expansions[key] = _self_training(plan, seed, pool)
+    rounds = seed.expansions[key]
     if plan.expansion.strategy == "opening":
-        found = by_opening(pool, texts, targets, loop.teacher if loop else None, agreed=False)
+        found = by_opening(pool, texts, targets, rounds.teacher if rounds else None, agreed=False)
         return Additions("the search is done", [found])
-    if loop and (alone := validated_method(plan, pool.counts, texts, targets)):
-        return loop.grow(alone)
+    if rounds and (alone := validated_method(plan, pool.counts, texts, targets)):
+        return rounds.grow(alone)
     return Additions("a class of the seed is too small to check a gain")
 
 
-def _loop(plan: Plan, seed: Seed, pool: Pool) -> Loop | None:
+def _self_training(plan: Plan, seed: Seed, pool: Pool) -> SelfTraining | None:
     if not (teacher := find_teacher(plan, seed, pool)):
         return None
     quick = partial(validated_method, Plan(random_state=plan.random_state), pool.counts)
-    return Loop(pool, seed.texts, teacher, plan.expansion.teacher, quick, plan.prevalence)
+    return SelfTraining(pool, seed.texts, teacher, plan.expansion.teacher, quick, plan.prevalence)

@@ -67,7 +67,7 @@ class TextSample:
 
 SAMPLE_SENTENCES = 20_000
 # On two cores of a laptop, the default encoder reads this many in about ten minutes.
-DEFAULT_BUDGET = 40_000
+TEACHER_BUDGET = 40_000
 FEWEST_TEXTS = 100  # from which anything can be learned
 # A splitter leaves scraps such as "1.", and one whole book would fill the sample.
 _FEWEST_TOKENS, _MOST_TOKENS = 3, 10_000
@@ -141,7 +141,7 @@ def gather_pool(
 ) -> Pool:
     """Read the corpus once. `labelled` holds every training and test text: copies are left out."""
     cutter, search = Cutter(labelled, expansion.language), OpeningSearch(labelled)
-    usual = DEFAULT_BUDGET if expansion.teacher else SAMPLE_SENTENCES
+    usual = TEACHER_BUDGET if expansion.teacher else SAMPLE_SENTENCES
     sample = TextSample(expansion.budget or usual, random_state)
     counts: list[WordCounts] = []
     size = copies = 0

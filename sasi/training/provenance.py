@@ -8,6 +8,7 @@ import numpy as np
 
 from sasi.data.dataset import Data, yes_class
 from sasi.data.labels import LabelScheme
+from sasi.files.cells import as_whole
 from sasi.files.chunks import Record
 from sasi.files.columns import USUAL_NAMES, find_column, make_room, name_key, names_for
 from sasi.files.rows import KEPT, Row
@@ -42,9 +43,7 @@ class SeedHeadings:
 
     def corpus_row(self, row: Row, label: Any) -> Record:
         own = {self.text: row["text"], self.label: label}
-        carried = {self._headings[key]: row[key] for key in _CARRIED if key in row}
-        if "stars" in row and row["stars"] % 1 == 0:
-            carried[self._headings["stars"]] = int(row["stars"])
+        carried = {self._headings[key]: as_whole(row[key]) for key in _CARRIED if key in row}
         if row.get("group") == row.get("product"):
             carried.pop("group", None)
         place = {"place": row.get("place"), "sentence_number": row.get("sentence")}

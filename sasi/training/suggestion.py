@@ -37,7 +37,7 @@ def suggest(seed: Seed, pool: Pool, count: int, way: str | None) -> list[Row]:
     if way == LIKELIEST and positive is None:
         raise SasiError("among many classes there are no positives to pick; give `pick='varied'`")
     if way is None and positive is not None:
-        chosen = targets.take(np.flatnonzero(targets.validates))  # picked rows flatter the share
+        chosen = targets.take(np.flatnonzero(targets.validates))  # picked rows inflate the share
         way = LIKELIEST if not len(chosen) or chosen.prior[positive] < _RARE else VARIED
     teacher.learner.fit(teacher.blocks(texts), targets)
     decisions = teacher.decide(pool.sample)
@@ -60,7 +60,7 @@ def _nothing_new(pool: Pool) -> SasiError:
 
 
 _SHARPNESS = 0.8  # of the guessed labels, for each standard deviation of the teacher's decisions
-# Texts on offer for each pick. The best of many more is an oddity, and teaches less.
+# Texts on offer for each pick. The best of many more is an outlier, and teaches less.
 _CHOICE = 8
 _OVERSHOOT = 1.3  # soft guesses understate the difference between the classes
 _NEAR_COPY = 0.6  # a cosine

@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics as reference
 
 from sasi.errors import SasiError
-from sasi.evaluation.metrics import Yardstick
+from sasi.evaluation.metrics import Evaluator
 
 
 def guesses(classes, size, seed=1):
@@ -39,7 +39,7 @@ def by_scikit_learn(truth, predicted, scores, weights=None):
 def test_two_classes_agree_with_scikit_learn(positive, prevalence):
     classes = two_classes(400)
     predicted, probabilities = guesses(classes, 2)
-    scorer = Yardstick(classes, np.arange(400), "ab", positive)
+    scorer = Evaluator(classes, np.arange(400), "ab", positive)
     found = scorer.measure(predicted, probabilities, prevalence)
     truth, scores = classes == positive, probabilities[:, positive]
     share = prevalence or truth.mean()
@@ -55,7 +55,7 @@ def test_two_classes_agree_with_scikit_learn(positive, prevalence):
 def test_many_classes_agree_with_scikit_learn():
     classes = np.random.default_rng(0).integers(0, 7, 500)
     predicted, probabilities = guesses(classes, 7)
-    found = Yardstick(classes, np.arange(500), "abcdefg").measure(predicted, probabilities)
+    found = Evaluator(classes, np.arange(500), "abcdefg").measure(predicted, probabilities)
     *by_class, support = reference.precision_recall_fscore_support(classes, predicted)
     for name, expected in zip(("precision", "recall", "f1"), by_class, strict=True):
         assert [figures[name] for figures in found.per_class.values()] == pytest.approx(expected)
@@ -69,7 +69,7 @@ def test_many_classes_agree_with_scikit_learn():
 
 def test_top_k_accuracy_gives_ties_their_chance():
     classes = np.arange(200) % 10
-    scorer = Yardstick(classes, np.arange(200), range(10), top_k=3)
+    scorer = Evaluator(classes, np.arange(200), range(10), top_k=3)
     scores = np.random.default_rng(0).random((200, 10))
     expected = reference.top_k_accuracy_score(classes, scores, k=3)
     assert scorer.measure(classes, scores)["top_3_accuracy"] == pytest.approx(expected)
@@ -78,7 +78,7 @@ def test_top_k_accuracy_gives_ties_their_chance():
 
 def test_figures_are_the_mean_over_repeats():
     classes = two_classes(300)
-    scorer = Yardstick(classes, np.arange(300), "ab")
+    scorer = Evaluator(classes, np.arange(300), "ab")
     repeats = [guesses(classes, 2, seed) for seed in (1, 2, 3)]
     together = scorer.measure(*map(np.stack, zip(*repeats, strict=True)))
     apart = [scorer.measure(*repeat) for repeat in repeats]
@@ -104,7 +104,7 @@ def test_errors_match_the_spread_over_fresh_samples(rows):
 
     spread = np.std([figures(*sample()) for _ in range(300)], axis=0)
     classes, scores = sample()
-    scorer = Yardstick(classes, np.arange(rows), "ab")
+    scorer = Evaluator(classes, np.arange(rows), "ab")
     found = scorer.measure(scores > 0.5, np.column_stack([1 - scores, scores]))
     assert [found.error("f1"), found.error("average_precision")] == pytest.approx(spread, rel=0.2)
 
@@ -112,9 +112,9 @@ def test_errors_match_the_spread_over_fresh_samples(rows):
 def test_copies_within_a_unit_do_not_shrink_the_error():
     classes = two_classes(200)
     predicted, probabilities = guesses(classes, 2)
-    once = Yardstick(classes, np.arange(200), "ab").measure(predicted, probabilities)
+    once = Evaluator(classes, np.arange(200), "ab").measure(predicted, probabilities)
     copies = np.repeat(np.arange(200), 9)
-    often = Yardstick(classes[copies], copies, "ab").measure(
+    often = Evaluator(classes[copies], copies, "ab").measure(
         predicted[copies], probabilities[copies]
     )
     assert often.error("f1") == pytest.approx(once.error("f1"))
@@ -123,7 +123,7 @@ def test_copies_within_a_unit_do_not_shrink_the_error():
 def test_a_paired_difference_is_surer_than_either_figure():
     classes = two_classes(1000)
     predicted, probabilities = guesses(classes, 2)
-    scorer = Yardstick(classes, np.arange(1000), "ab")
+    scorer = Evaluator(classes, np.arange(1000), "ab")
     mended = np.where(np.arange(1000) < 50, classes, predicted)
     before, after = (scorer.measure(each, probabilities) for each in (predicted, mended))
     gain = after.minus(before)
@@ -134,7 +134,7 @@ def test_a_paired_difference_is_surer_than_either_figure():
 
 @pytest.mark.filterwarnings("error")
 def test_undefined_figures_are_null_in_json():
-    scorer = Yardstick(np.ones(5, int), np.arange(5), ["no", "yes"])
+    scorer = Evaluator(np.ones(5, int), np.arange(5), ["no", "yes"])
     found = scorer.measure(np.zeros(5), np.full((5, 2), 0.5))
     printed = json.loads(json.dumps(found.to_json(), allow_nan=False))
     assert (printed["precision"], printed["roc_auc"]) == (0, None)
@@ -146,4 +146,4 @@ def test_undefined_figures_are_null_in_json():
 def test_an_impossible_prevalence_is_refused(size, prevalence):
     classes = np.arange(30) % size
     with pytest.raises(SasiError, match="prevalence="):
-        Yardstick(classes, np.arange(30), range(size)).measure(*guesses(classes, size), prevalence)
+        Evaluator(classes, np.arange(30), range(size)).measure(*guesses(classes, size), prevalence)
