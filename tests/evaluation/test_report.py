@@ -10,7 +10,7 @@ def test_the_worst_mistakes_are_explained_and_shown_without_near_copies(tmp_path
     rows.append(rows[10] | {"text": "RT @bob: " + rows[10]["text"]})
     evaluate(rows, "hybrid", report=tmp_path / "r.html")
     alarms, misses = (tmp_path / "r.html").read_text().split("worst mistakes")[1].split("Missed")
-    assert "data:22" in alarms and "<mark>" in alarms
+    assert "data:22" in alarms and '<mark class="match">' in alarms
     assert ("data:11" in misses) != ("data:91" in misses)
 
 
@@ -18,7 +18,7 @@ def test_the_page_has_every_part_and_needs_nothing_else(sasi, tmp_path):
     sasi("eval", "--folds", 2, "--method", "hybrid", "--prevalence", 0.1, "--report", "r.html")
     page = (tmp_path / "r.html").read_text()
     parts = ("side by side", "<polyline", "confusion matrix", "expansion changed", "if 10% of")
-    assert all(part in page for part in (*parts, "telling patterns", " CW", "<mark>"))
+    assert all(part in page for part in (*parts, "telling patterns", " CW", '<mark class="match">'))
     assert not re.search(r"<script|<link|src=|href=|url\(|https?:", page)
 
 
