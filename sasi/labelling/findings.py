@@ -59,6 +59,8 @@ class FindingsList:
                 fitting = {choice for choice, key in keys.items() if key == value}
                 fitting = fitting or {x for x in keys if name == "product" and value in keys[x]}
                 places = [place for place in places if column[place] in fitting]
+        if wanted.device:
+            places = [place for place in places if self._ranker.names_device(ranking, place)]
         if search.patterns:
             places = [place for place in places if search.finds(self._searched[place])]
         if not (judged := bool(search.patterns or wanted.confirmed)):
@@ -66,9 +68,7 @@ class FindingsList:
         findings = [self._ranker.finding(ranking, place) for place in places]
         if judged:
             findings = [_judged(x, said.get(at)) for at, x in zip(places, findings, strict=True)]
-        best = best_findings(ranking.model, findings, top or len(findings), labelled=judged)
-        # At the list's end, a score may be too low for the device to be named.
-        return [x for x in best if not wanted.device or (x.why and x.why.device)]
+        return best_findings(ranking.model, findings, top or len(findings), labelled=judged)
 
     def _answers(self, labels: Collection[Question]) -> dict[int, bool]:
         """By row: yes if any answer about it is. A copy with other stars has its own answer."""

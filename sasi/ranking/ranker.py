@@ -42,7 +42,7 @@ class Ranking:
 class Ranker:
     """`entries` are all rows with a text, in order, and `was_read` says which the detector read.
 
-    Labels change no row's sentence or device. `rank` keeps no state, so a label can be taken back.
+    Labels change no row's sentence. `rank` keeps no state, so a label can be taken back.
     """
 
     def __init__(
@@ -104,6 +104,11 @@ class Ranker:
         predicted = int(ranking.flagged[place]) if self.was_read[place] else None
         score, known = float(ranking.scores[place]), bool(ranking.in_training[place])
         return Finding(self.entries[place], score, predicted, known, self.texts.sketches[place])
+
+    def names_device(self, ranking: Ranking, place: int) -> bool:
+        """Whether the score of a row that was read is high enough for that."""
+        reading = self.readings[int(self.was_read[:place].sum())]
+        return bool(tags_of(reading, ranking.scores[place], self.untaught.language)[1].device)
 
     def read_findings(self, ranking: Ranking) -> list[Finding]:
         return [self.finding(ranking, place) for place in np.flatnonzero(self.was_read).tolist()]

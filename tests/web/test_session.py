@@ -72,6 +72,14 @@ def test_the_list_and_the_training_rows_are_those_of_find(session, data, budget)
         assert (frozen["keys"] == row_keys(each.entry.row for each in whole.findings)).all()
 
 
+@pytest.mark.xfail(strict=True, reason="find still learns from the audit's answers")
+def test_the_list_is_that_of_find_also_after_an_audit(session):
+    opened = session()
+    answer(opened, "yes", "no")
+    answer(opened, "yes", "no", audit=True)
+    assert list(opened.findings(top=12)) == list(sasi.find(REVIEWS, 12, "labels.csv"))
+
+
 def test_a_row_that_shares_a_labelled_sentence_has_trained_the_model(session):
     write_rows("labels.csv", [{"text": LOST, "label": 1, "source": "label"}])
     opened = session(data=TICKETS)
@@ -85,8 +93,15 @@ def test_a_filter_comes_before_copies_are_dropped(session):
     assert len({"T1", "T2", "T3"} & set(ids(opened))) == 1
     assert ids(opened, product=LONG_NAME + "BLUE") == ["T2"]
     assert sorted(ids(opened, product="air")) == ["T3", "T4", "T5"]
-    device = next(iter(opened.findings()))["device"]
-    assert {row["device"] for row in opened.findings(Filter(device=device))} == {device}
+
+
+def test_a_device_finds_the_rows_that_name_it(session):
+    opened = session()
+    listed, devices = list(opened.findings()), opened.choices()["device"]
+    assert devices
+    for device in devices:
+        named = [row["text"] for row in listed if row["device"] == device]
+        assert [row["text"] for row in opened.findings(Filter(device=device))] == named
 
 
 def test_a_search_finds_phrases_and_whole_words_as_they_are_shown(session):
