@@ -26,7 +26,9 @@ from sasi.training.seed import Seed
 _KNOWN_VARIANCES = (4.0, 0.01, 0.1, 2.0)
 _VECTOR_VARIANCES = (3.0, 10.0, 30.0, 100.0)
 _MANY = 100  # labels of the rarer class, from which settings are chosen and n-grams join in
-_MOST_SHIFT = 0.7  # log-odds; how far labels that may be no random sample move the base rate
+# Log-odds; how far labels that may be no random sample move the base rate. The threshold is
+# strict already, so a few noes at the top of a list must not silence the rest.
+_SHIFTS = -0.2, 0.7
 CONTRARY = (
     "the labels contradict the detector: those marked as sarcastic sound more sincere than the "
     "others. If they are the wrong way round, name the sarcastic one with `positive=`"
@@ -78,7 +80,7 @@ def teach(detector: Detector, plan: Plan, seed: Seed, for_export: bool = False) 
         calibration = calibrate(held, targets, plan.prevalence)
     else:
         if for_export or plan.prevalence:
-            shift = float(np.clip(shift, -_MOST_SHIFT, _MOST_SHIFT))
+            shift = float(np.clip(shift, *_SHIFTS))
         calibration = calibration_at(detector.scheme, plan.prevalence, shift)
     return replace(
         detector, calibration=calibration, correction=correction, record=record, labelled=labelled
