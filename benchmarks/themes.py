@@ -1,21 +1,18 @@
 """How well the summary's themes agree with people's, on airline tweets.
 
-    python benchmarks/themes.py [../shared/feedback]
+python -m benchmarks.themes [CORPORA_DIR]
 
 Purity is the share of texts that carry their group's commonest annotated theme. Chance is the same
 groups, shuffled. The texts that fit no theme count as one group.
 """
 
-import sys
-from pathlib import Path
-
 import numpy as np
-from common import table
 from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
 import sasi
-from sasi.files.reading import read_records
+from benchmarks.common import table
+from benchmarks.feedback import rows_of
 from sasi.summary.themes import OTHER
 
 SHUFFLES = 1000
@@ -43,8 +40,7 @@ def measured(name, entries, topics):
 
 
 def main():
-    folder = Path(sys.argv[1] if sys.argv[1:] else "../shared/feedback")
-    rows = list(read_records(folder / "airlines.jsonl"))
+    rows = rows_of("airlines")
     names = {*LEAKS, *(row["theme"] for row in rows if row.get("theme"))}
     found = sasi.find([row for row in rows if not any(name in row["text"] for name in names)])
     topics = found.summary().details.topics

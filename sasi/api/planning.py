@@ -15,7 +15,7 @@ from sasi.errors import SasiError
 from sasi.features.texts import TextSettings, read_entities
 from sasi.files.atomic import PathName
 from sasi.files.inputs import Input, as_inputs, check_named
-from sasi.models.file import load_model
+from sasi.models.file import load_model, move_encoder
 from sasi.models.methods import METHODS, default_settings, find_method
 from sasi.models.model import Model
 from sasi.progress import log
@@ -69,14 +69,14 @@ def open_model(
             f"only {BUILTIN} takes `prevalence=` here; other models take it in training"
         )
     if is_named or hasattr(model, "read") and not isinstance(model, Model):
-        return load_model(model, os.fspath(encoder or ""))
-    if encoder:
-        raise SasiError("this model is open already; give `encoder=` to sasi.load")
+        model = load_model(model)
     if not isinstance(found := getattr(model, "model_", model), Model):
         raise SasiError(
             f"expected a model, but got {type(model).__name__}; give what sasi.train or sasi.load "
             "returns, a fitted estimator of sasi's, or the path of a model file"
         )
+    if encoder and not move_encoder(found, os.fspath(encoder)):
+        raise SasiError("this model has no encoder; leave out `encoder=`")
     return found
 
 
@@ -87,8 +87,14 @@ def make_plans(methods: Sequence[str], options: FitKeywords) -> dict[str, Plan]:
     """
     given = setting_values(options)
     expansion = _expansion(options)
+    stack = {_name_of(m, n): open_model(m) for n, m in enumerate(several(options["stack"]), 1)}
     taught = [expansion.teacher] if expansion.teacher and not expansion.teacher_model else []
     known = {name: default_settings(find_method(name)) for name in [*methods, *taught]}
+    if "encoder" in given and not any("encoder" in keys for keys in known.values()):
+        # Then it says where a saved teacher's or a stacked model's encoder now is.
+        saved = filter(None, [expansion.teacher_model, *stack.values()])
+        if sum(move_encoder(model, given["encoder"][0]) for model in saved):
+            del given["encoder"]
     for key in given:
         if not any(key in keys for keys in known.values()):
             has = ", ".join(dict.fromkeys(k for keys in known.values() for k in keys)) or "none"
@@ -111,7 +117,7 @@ def make_plans(methods: Sequence[str], options: FitKeywords) -> dict[str, Plan]:
                 expansion=expansion,
                 random_state=options["random_state"],
             )
-    return _with_more_views(plans, options)
+    return _with_more_views(plans, tuple(map(str, several(options["use"]))), stack)
 
 
 def make_plan(method: str, options: FitKeywords) -> Plan:
@@ -135,9 +141,9 @@ def _name_of(model: Any, number: int = 1) -> str:
     return os.fspath(model) if isinstance(model, str | os.PathLike) else f"model {number}"
 
 
-def _with_more_views(plans: dict[str, Plan], options: FitKeywords) -> dict[str, Plan]:
-    use = tuple(map(str, several(options["use"])))
-    stack = {_name_of(m, n): open_model(m) for n, m in enumerate(several(options["stack"]), 1)}
+def _with_more_views(
+    plans: dict[str, Plan], use: tuple[str, ...], stack: dict[str, Model]
+) -> dict[str, Plan]:
     if not (use or stack):
         return plans
     if not (takers := [name for name, plan in plans.items() if plan.takes_more_views]):

@@ -62,12 +62,11 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else os.fspath(value)
 
 
-def load_model(source: ModelFile, encoder: str = "") -> Model:
-    """`encoder` says where the model's encoder now is."""
+def load_model(source: ModelFile) -> Model:
     name = source if isinstance(source, str | os.PathLike) else "the stream"
     try:
         with Path(name).open("rb") if name is source else nullcontext(source) as stream:
-            return _read(stream, encoder)
+            return _read(stream)
     except FileNotFoundError:
         raise SasiError(f"{name}: no such model file; make one with `sasi train`") from None
     except OSError as error:
@@ -80,7 +79,7 @@ def load_model(source: ModelFile, encoder: str = "") -> Model:
         ) from error
 
 
-def _read(stream: Any, encoder: str) -> Model:
+def _read(stream: Any) -> Model:
     not_a_model = SasiError("this is not a sasi model file; make one with `sasi train`")
     if stream.read(2) != b"PK":
         raise not_a_model
@@ -96,11 +95,14 @@ def _read(stream: Any, encoder: str) -> Model:
             )
         tree = migrate(header["model"]) if header["sasi_format"] == 1 else header["model"]
         model = _decode(tree, archive, set())
-    if encoder and not sum(part.move_encoder(encoder) for part in _parts(model)):
-        raise SasiError("this model has no encoder; leave out `encoder=`")
     if not isinstance(model, Model):
         raise not_a_model
     return model
+
+
+def move_encoder(model: Model, encoder: str) -> bool:
+    """Tell a model where its encoder now is. False if it has none."""
+    return sum(part.move_encoder(encoder) for part in _parts(model)) > 0
 
 
 def _parts(value: Any) -> Iterator[Stored]:

@@ -242,6 +242,7 @@ def test_a_model_opens_with_its_encoder_in_another_folder(sasi, tiny):
     tiny.rename(moved := tiny.with_name("moved"))
     assert "--encoder" in sasi("score", "model", SEED).err
     assert sasi("score", "model", SEED, "--encoder", moved).rows[0]["score"] == round(before, 6)
+    assert not sasi("train", SEED, "--stack", "model", "--encoder", moved, "--out", "more").code
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows keeps a user's folders private by itself")
