@@ -35,12 +35,13 @@ PRESS = """key => new Promise(resolve => {
 
 def found_by_labelling(rows, out):
     """The corpus's labels answer. The model has learnt from each before the next is picked."""
-    truth = {row["text"] for row in rows if row.pop("truth")}
+    truth = [row.pop("truth") for row in rows]
     with sasi.label(rows, out, budget=EVERY_ROW) as session:
         for _ in range(LABELS):
             session.wait()
             question = session.question()
-            session.answer(question.key, "yes" if question.text in truth else "no")
+            line = int(question.place.rpartition(":")[2])  # its sentence may be a part of the row
+            session.answer(question.key, "yes" if truth[line - 1] else "no")
         return session.tally().found
 
 
