@@ -73,17 +73,18 @@ class Export:
             labelled = read_seed(given, options, strict=False, yes_no=True)
             taught = _yes_or_no(Seed.of(labelled, detector.settings))
             # As on the page: a ranking that learnt an audit's answers could not be judged by them.
-            if not (learnt := labelled.sources != AUDITED).all():
-                log.info(
-                    f"The seed's {counted(int((~learnt).sum()), 'audit answer')} train nothing."
-                )
+            learnt = np.array([source != AUDITED for source in labelled.column("source")])
+            if not learnt.all():
+                log.info("The seed's answers to an audit train nothing.")
                 taught = taught.take(np.flatnonzero(learnt)) if learnt.any() else None
         paths: list[PathName] = [*paths_of(inputs, given), *files_named(options)]
         return Export(corpus, taught, plan, options, detector, paths)
 
     def search(self, fewest: int = 0) -> Search:
         guessed = self.options["positive"] is None  # sasi chose the positive class, not the user
-        if self.seed and guessed and contradicts(self.detector, self.seed):
+        # Answers given on the page or to `suggest` cannot be the wrong way round.
+        doubtful = guessed and self.seed and self.seed.targets.validates.all()
+        if self.seed and doubtful and contradicts(self.detector, self.seed):
             raise SasiError(f"{CONTRARY}. Give `positive=` also if they are right as they are")
         budget = self.options["budget"] or DEFAULT_BUDGET
         return search(self.corpus, self.detector, budget, fewest, self.options["jobs"])

@@ -63,16 +63,15 @@ def test_the_list_and_the_training_rows_are_those_of_find(session, data, budget)
     assert list(opened.findings(top=10)) == list(sasi.find(data, 10, budget=budget))
     asked = answer(opened, *["yes", "yes", "no"] * 3)
     opened.answer(asked[0].key, "no")
-    found = sasi.find(data, 12, "labels.csv", budget=budget, positive=1)
+    found = sasi.find(data, 12, "labels.csv", budget=budget)
     assert list(opened.findings(top=12)) == list(found)
-    whole = sasi.find(data, seed="labels.csv", all=True, budget=budget, positive=1)
+    whole = sasi.find(data, seed="labels.csv", all=True, budget=budget)
     opened.begin_audit()
     with np.load("labels.csv.sasi/audit.npz") as frozen:
         assert frozen["trained"].tolist() == [row["in_training"] for row in whole]
         assert (frozen["keys"] == row_keys(each.entry.row for each in whole.findings)).all()
 
 
-@pytest.mark.xfail(strict=True, reason="find still learns from the audit's answers")
 def test_the_list_is_that_of_find_also_after_an_audit(session):
     opened = session()
     answer(opened, "yes", "no")
