@@ -115,5 +115,5 @@ def _in_words(text: str, tags: Tags) -> str:
     )
     if not cue:
         return f"sarcasm about «{complaint}»"
-    said = f"{tags.device}, «{cue}»" if tags.device else f"«{cue}» is not meant"
+    said = f"{tags.device or 'not meant literally'}, «{cue}»"
     return f"{said}, about «{complaint}»" if complaint else said

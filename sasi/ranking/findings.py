@@ -73,7 +73,12 @@ def findings_of(
 ) -> list[Finding]:
     """For some `places` of a scored batch. The entries are theirs, in that order."""
     some, classes = texts.take(places), model.scheme.classes
-    columns = result.scores[places].tolist(), result.classes[places], is_labelled(model, some)
+    entries, labelled = list(entries), is_labelled(model, some)
+    if entries and "sentence_number" in entries[0].added:  # a sentence is known by its review too
+        reviews = list(dict.fromkeys(some.column("source_text")))
+        seen = dict(zip(reviews, is_labelled(model, Texts(reviews, model.settings)), strict=True))
+        labelled |= [seen[review] for review in some.column("source_text")]
+    columns = result.scores[places].tolist(), result.classes[places], labelled
     if model.scheme.kind == "levels" and result.levels is not None:
         pairs = zip(entries, result.levels[places].tolist(), strict=True)
         entries = [replace(entry, added={**entry.added, "level": level}) for entry, level in pairs]
