@@ -36,7 +36,7 @@ _BOLD = re.compile(r"\*\*(?=\S)([^*\n]+)\*\*|^#{1,6} ", re.MULTILINE)
 _LINK = re.compile(r""" ?<?(?:https?://|\bwww\.|\bpic\.twitter\.com/)[^\s<>"]*[^\s<>".,;:!?)]>?""")
 _ENTITY = re.compile(r"&(?:amp;)?(#?[A-Za-z0-9]{2,8};)")
 _LABEL_TAG = re.compile(r"#(?i:sarcasm|sarcastic|irony|ironic|not)\b *")
-_INVISIBLE = re.compile("[\x00\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[\\d;]*m|[\x00\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 HANDLE = re.compile(r"(?<![\w@])@\w+(?:[.-]\w+)*")
@@ -85,7 +85,7 @@ _LONGEST_SIGNATURE_LINE = 12  # words
 def own_words(text: str, keep_label_tags: bool = False) -> str:
     """What is left is in the writer's spelling and spacing, so that it can be quoted."""
     text = text[: 2 * MOST_CHARACTERS].replace("\r\n", "\n").replace("\r", "\n")
-    if not text.isascii() or "\0" in text:
+    if not text.isascii() or "\0" in text or "\x1b" in text:
         text = _INVISIBLE.sub("", normalize("NFC", _SURROGATE.sub("\ufffd", text)))
     text = _LINK.sub("", _without_markup(text))
     if "&" in text:  # after the links, whose `&reg=2` is no entity; an escaped tag is markup too

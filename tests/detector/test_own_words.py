@@ -15,6 +15,7 @@ SAID = "Thanks for losing my parcel."
     [
         f"@Postie @Help_Desk {SAID}",
         f".@Postie: {SAID} @Watchdog",
+        f"\x1b[32m{SAID}\x1b[0m",
         f"RT @me: {SAID} https://t.co/x?a=1&reg=2",
         "[b]Thanks[/b] for losing my [url=https://example.com]parcel[/url].",
         "<p><b>Thanks</b> for losing my parcel&#46;</p>",
