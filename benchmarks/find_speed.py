@@ -16,7 +16,7 @@ import sasi
 from benchmarks.common import CORPORA, best_seconds, chosen, table
 from benchmarks.scale import SASI, cell, measure
 from sasi.data.corpus import read_corpus
-from sasi.detector.shipped import ENGLISH, NETWORKS
+from sasi.detector.shipped import ENGLISH, MULTILINGUAL, NETWORKS
 from sasi.encoder.vectors import DEFAULT_ENCODER
 from sasi.files.writing import write_rows
 from sasi.ranking.search import DEFAULT_BUDGET
@@ -111,6 +111,7 @@ if __name__ == "__main__":
     for part in filter(PARTS.__contains__, parts):
         with tempfile.TemporaryDirectory() as private:
             os.environ["SASI_CACHE"] = private
-            NETWORKS[ENGLISH].open()  # prepared once for good, and so not timed
+            for name in (ENGLISH, MULTILINGUAL):  # prepared once for good, and so not timed
+                NETWORKS[name].open()
             rows, title, headings = PARTS[part]
             table(title, headings, rows(Path(private)))
