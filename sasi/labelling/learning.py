@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import copy_context
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from sasi.errors import SasiError
 from sasi.labelling.questions import Picker
 from sasi.progress import log, tracker
@@ -74,7 +76,8 @@ class BackgroundLearner:
             picker = Picker(open_ranker())
             tracker.set(None)
             while not self._stopping:
-                self.latest = picker, picker.ranker.rank(self._labels)
+                with threadpool_limits(1, "blas"):  # the page needs a core meanwhile
+                    self.latest = picker, picker.ranker.rank(self._labels)
                 with self._changed:
                     self._changed.notify_all()
                     self._changed.wait_for(lambda: self._stopping or not self._is_current())
