@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ _PARTS = (
     ("stars", "a low rating", "a high rating"),
     ("labels", "like your sarcastic examples", "unlike your sarcastic examples"),
 )
+_PARAGRAPH = re.compile(r"\S(?:(?:[^\n]|\n(?!\s*\n))*\S)?")
 _CLEAR_TONE = 1.0  # log-odds
 
 
@@ -38,6 +40,9 @@ def tags_of(reading: Reading, score: float, language: str) -> tuple[Span, Tags]:
 
     def placed(span: Span) -> Span:
         start, end = as_written(window, span) if span[1] else span
+        # The encoder sees no line breaks, so a span may run on into a heading or another column.
+        parts = [found.span() for found in _PARAGRAPH.finditer(window, start, end)]
+        start, end = max(parts, key=lambda part: part[1] - part[0], default=(start, end))
         return first + start, first + end
 
     focus = placed(tags.focus)

@@ -46,6 +46,11 @@ def test_an_agents_name_does_not_make_thanks_sarcastic():
     assert max(each.score for each in found) < 0.15
 
 
+def test_a_heading_is_no_part_of_the_sentence():
+    said = "Oh great, another password to reset."
+    assert sasi.detect(f"[h1]Verdict[/h1][b]{said}[/b]").sentence == said
+
+
 def test_one_remark_is_found_far_into_a_long_text():
     filler = " ".join(row["text"] for row in plain_reviews(20))
     found = sasi.detect(f"{filler} {JEERS[1]} {filler}")
