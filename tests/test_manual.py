@@ -32,7 +32,7 @@ def test_the_readme_runs_and_shows_real_output(sasi, encoder):
     runs = [sasi(*command) for command in commands("README.md")]
     assert [run.err for run in runs if run.code] == []
     # Rounding differs between processors, and may swap close findings.
-    shown = " ".join(re.sub("[«»]", "", examples("README.md", "text")[0]).split())
+    shown = " ".join(re.sub("[«»‹›]", "", examples("README.md", "text")[0]).split())
     assert any(row["sentence"] in shown for row in runs[0].rows)
 
 
