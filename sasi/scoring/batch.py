@@ -113,7 +113,7 @@ def score_piece(job: Job, piece: Piece) -> ScoredBatch:
         totals.empty += len(passages.rows) - len(places)
         totals.in_training += int(seen.sum())
         if size := totals.leaders.size:
-            order = _ranked(job, result, is_labelled(model, texts))
+            order = _ranked(job, result, seen if job.options.top else is_labelled(model, texts))
             best = order[first_distinct(texts.sketches[order], size)]
             entries = (
                 passages.entry(place, piece.chunk.name, job.options) for place in places[best]
