@@ -19,7 +19,7 @@ from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import Row
 from sasi.learners.calibration import Calibration
 from sasi.models.explanation import Explanation
-from sasi.models.model import Predictions
+from sasi.models.model import Calibrated, Predictions
 from sasi.models.pipeline import Decider
 from sasi.stored import Stored
 from sasi.text.copies import KnownTexts
@@ -73,6 +73,7 @@ class Correction(Stored, name="detector-labels", saves="network known weights ng
 
 @dataclass(eq=False)
 class Detector(
+    Calibrated,
     Stored,
     name="detector",
     saves="network locations scales stars title language calibration reading:scheme settings "
@@ -97,14 +98,6 @@ class Detector(
 
     threaded = True
     columns = ()  # it reads stars and `source_text`, but needs neither
-
-    @property
-    def threshold(self) -> float | None:
-        return self.calibration.threshold
-
-    @threshold.setter
-    def threshold(self, threshold: float) -> None:
-        self.calibration.threshold = threshold
 
     @cached_property
     def trained_on(self) -> KnownTexts | None:

@@ -16,7 +16,7 @@ from sasi.features.texts import Texts, TextSettings
 from sasi.files.rows import Row
 from sasi.learners.calibration import Calibration
 from sasi.models.explanation import Explanation, Reason
-from sasi.models.model import Predictions
+from sasi.models.model import Calibrated, Predictions
 from sasi.models.pipeline import Decider
 from sasi.progress import log
 from sasi.stored import Stored
@@ -80,6 +80,7 @@ def _weights(sentences: list[str]) -> np.ndarray:
 
 @dataclass(eq=False)
 class FrozenFinder(
+    Calibrated,
     Stored,
     name="finder",
     saves="reader cutting words star_scale head calibration reading:scheme settings record ngrams "
@@ -99,14 +100,6 @@ class FrozenFinder(
 
     threaded = True
     columns = ()
-
-    @property
-    def threshold(self) -> float | None:
-        return self.calibration.threshold
-
-    @threshold.setter
-    def threshold(self, threshold: float) -> None:
-        self.calibration.threshold = threshold
 
     def predict(self, rows: Sequence[str | Row] | Texts) -> Predictions:
         return self._predictions(*self._assess(rows.rows if isinstance(rows, Texts) else rows))

@@ -73,6 +73,21 @@ class Model(Protocol):
         """None for an empty text, and from a method that cannot say why, such as a network."""
 
 
+class Calibrated:
+    """Gives a `Model` the threshold of its calibration."""
+
+    calibration: Calibration
+    scheme: LabelScheme
+
+    @property
+    def threshold(self) -> float | None:
+        return None if self.scheme.positive is None else self.calibration.threshold
+
+    @threshold.setter
+    def threshold(self, threshold: float) -> None:
+        self.calibration.threshold = threshold
+
+
 def require_columns(columns: Sequence[str], rows: Sequence[str | Row]) -> None:
     """Some rows may lack a column that is needed, but if all do, it was left out by mistake."""
     for column in columns:

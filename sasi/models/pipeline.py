@@ -17,7 +17,7 @@ from sasi.files.rows import Row
 from sasi.learners.calibration import Calibration
 from sasi.learners.learner import Breakdown, Learner
 from sasi.models.explanation import Explanation, Neighbour, Reason, telling_phrases
-from sasi.models.model import Predictions
+from sasi.models.model import Calibrated, Predictions
 from sasi.stored import Stored
 from sasi.text.copies import KnownTexts
 from sasi.text.hashing import IdIndex
@@ -58,6 +58,7 @@ class Examples(Stored, name="examples", saves="texts labels added"):
 
 @dataclass(eq=False)
 class Pipeline(
+    Calibrated,
     Decider,
     name="pipeline",
     saves="reading:scheme settings calibration known_words examples record trained_on",
@@ -69,14 +70,6 @@ class Pipeline(
     examples: Examples | None
     record: dict[str, Any]
     trained_on: KnownTexts | None = None
-
-    @property
-    def threshold(self) -> float | None:
-        return None if self.scheme.positive is None else self.calibration.threshold
-
-    @threshold.setter
-    def threshold(self, threshold: float) -> None:
-        self.calibration.threshold = threshold
 
     @property
     def threaded(self) -> bool:
